@@ -1,0 +1,107 @@
+//! What is configured, from the file, the API or the console. Each node serves from a snapshot in memory.
+
+mod shelf;
+pub mod stored;
+
+use std::{collections::HashMap, sync::Arc};
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+pub use shelf::{Entry, Kind, Origin, Shelf};
+
+use crate::{
+    config::{Account, Connection, Inbound, Intake, Source, Template, Webhook},
+    model::{AccountId, EndpointId, template::TemplateStatus},
+};
+
+#[derive(Default)]
+pub struct Catalog {
+    pub version: i64,
+    pub accounts: Shelf<Account>,
+    pub sources: Shelf<Source>,
+    pub inbound: Shelf<Inbound>,
+    pub connections: Shelf<Connection>,
+    pub templates: Shelf<Template>,
+    pub webhooks: Shelf<Webhook>,
+    /// By the token's digest, so that the time of a lookup tells nothing of any token.
+    tokens: HashMap<[u8; 32], Arc<Entry<Template>>>,
+}
+
+/// Either of the two things that take requests.
+#[derive(Clone)]
+pub enum Endpoint {
+    Inbound(Arc<Entry<Inbound>>),
+    Template(Arc<Entry<Template>>),
+}
+
+impl Catalog {
+    pub fn template_by_token(&self, token: Uuid) -> Option<&Arc<Entry<Template>>> {
+        self.tokens.get::<[u8; 32]>(&Sha256::digest(token).into())
+    }
+
+    /// The template that `connection` would send under this name. One from the file comes before its synced twin.
+    pub fn template_named(&self, connection: &Entry<Connection>, name: &str, language: &str) -> Option<&Arc<Entry<Template>>> {
+        let named = self.templates.of(connection.account).filter(|each| each.name == name && each.language == language);
+        named.min_by_key(|each| (each.connection != connection.key, each.origin != Origin::File))
+    }
+
+    /// Retired ones too, since their requests are still in the log.
+    pub fn endpoint(&self, id: EndpointId) -> Option<Endpoint> {
+        let inbound = self.inbound.get(id).cloned().map(Endpoint::Inbound);
+        inbound.or_else(|| self.templates.get(id).cloned().map(Endpoint::Template))
+    }
+
+    pub fn endpoints(&self, account: AccountId) -> impl Iterator<Item = Endpoint> {
+        let inbound = self.inbound.of(account).cloned().map(Endpoint::Inbound);
+        inbound.chain(self.templates.of(account).cloned().map(Endpoint::Template))
+    }
+
+    /// The `company_id` of an account's events.
+    pub fn company_id(&self, account: AccountId) -> Uuid {
+        self.accounts.get(account).and_then(|entry| entry.settings.id).unwrap_or(account.0)
+    }
+
+    pub fn takes_requests(&self, account: AccountId) -> bool {
+        self.accounts.get(account).is_some_and(|entry| !entry.retired && entry.webhook_v2_enabled)
+    }
+}
+
+impl Endpoint {
+    pub fn id(&self) -> EndpointId {
+        match self {
+            Self::Inbound(entry) => entry.id,
+            Self::Template(entry) => entry.id,
+        }
+    }
+
+    pub fn account(&self) -> AccountId {
+        match self {
+            Self::Inbound(entry) => entry.account,
+            Self::Template(entry) => entry.account,
+        }
+    }
+
+    /// The slug, or the template's key.
+    pub fn key(&self) -> &str {
+        match self {
+            Self::Inbound(entry) => &entry.key,
+            Self::Template(entry) => &entry.key,
+        }
+    }
+
+    pub fn intake(&self) -> Intake {
+        match self {
+            Self::Inbound(entry) => entry.intake(),
+            Self::Template(entry) => entry.intake(),
+        }
+    }
+
+    /// False for an inactive endpoint and a template that is not approved.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Self::Inbound(entry) => entry.active && !entry.retired,
+            Self::Template(entry) => entry.status == TemplateStatus::Approved && !entry.retired,
+        }
+    }
+}

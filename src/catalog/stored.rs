@@ -1,0 +1,132 @@
+//! The catalog in the database. Settings are sealed whole, so no secret in them can be missed.
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::{Catalog, Entry, Kind, Origin, Shelf};
+use crate::{
+    config::{Connection, Template},
+    db::{Conn, DbError, Result, sql},
+    model::{AccountId, ConnectionId, Timestamp, column::to_json, template::Report},
+    vault::Vault,
+};
+
+/// The lock of whoever changes the catalog, and the bell that rings afterwards.
+pub const CHANGES: Uuid = Uuid::from_u128(2);
+
+record! {
+    struct Row {
+        id: Uuid,
+        account_id: AccountId,
+        kind: String,
+        key: String,
+        origin: Origin,
+        retired: bool,
+        settings: Bytes,
+        created_at: Timestamp,
+    }
+}
+
+pub async fn version(conn: &mut Conn) -> Result<i64> {
+    sql("SELECT catalog_version FROM installation").one(conn).await
+}
+
+pub async fn load(conn: &mut Conn, vault: &Vault) -> Result<Catalog> {
+    // Read first: a change that lands meanwhile then makes us load again.
+    let version = version(conn).await?;
+    let rows: Vec<Row> = sql("SELECT * FROM catalog ORDER BY created_at, id").all(conn).await?;
+    let connections: Shelf<Connection> = entries(&rows, vault)?.into_iter().collect();
+    let reports: Vec<(ConnectionId, String, String, Report)> =
+        sql("SELECT connection_id, name, language, report FROM template_reports").all(conn).await?;
+    let reports: HashMap<_, _> = reports.into_iter().map(|(id, name, language, report)| ((id, name, language), report)).collect();
+    let reported = |mut entry: Entry<Template>| {
+        let key = connections.by_key(&entry.connection).map(|each| (each.id, entry.name.clone(), entry.language.clone()));
+        if let Some(report) = key.and_then(|key| reports.get(&key)).cloned() {
+            let template = &mut entry.settings;
+            template.status = report.status.unwrap_or(template.status);
+            template.category = report.category.unwrap_or(template.category);
+            template.body = report.body.unwrap_or_else(|| template.body.clone());
+            template.extra = report.extra;
+        }
+        entry
+    };
+    let templates: Shelf<Template> = entries(&rows, vault)?.into_iter().map(reported).collect();
+    Ok(Catalog {
+        version,
+        accounts: entries(&rows, vault)?.into_iter().collect(),
+        sources: entries(&rows, vault)?.into_iter().collect(),
+        inbound: entries(&rows, vault)?.into_iter().collect(),
+        webhooks: entries(&rows, vault)?.into_iter().collect(),
+        tokens: templates.live().filter_map(|each| Some((Sha256::digest(each.token()?).into(), each.clone()))).collect(),
+        connections,
+        templates,
+    })
+}
+
+fn entries<S: Kind>(rows: &[Row], vault: &Vault) -> Result<Vec<Entry<S>>> {
+    let entry = |row: &Row| {
+        let settings = vault.open(&row.settings).and_then(|json| serde_json::from_slice(&json).ok());
+        let unreadable = || DbError::Refused(format!("{}.{} is damaged, or from a newer Portaria", row.kind, row.key));
+        Ok(Entry {
+            id: row.id.into(),
+            account: row.account_id,
+            key: row.key.clone(),
+            origin: row.origin,
+            retired: row.retired,
+            created_at: row.created_at,
+            settings: settings.ok_or_else(unreadable)?,
+        })
+    };
+    rows.iter().filter(|row| row.kind == S::SECTION).map(entry).collect()
+}
+
+/// Takes the catalog's lock, and gives the catalog as it now stands. Call it before [`save`].
+pub async fn lock(conn: &mut Conn, vault: &Vault) -> Result<Catalog> {
+    conn.lock(CHANGES).await?;
+    load(conn, vault).await
+}
+
+pub async fn save<S: Kind>(conn: &mut Conn, vault: &Vault, entry: &Entry<S>) -> Result<()> {
+    let (id, sealed): (Uuid, Bytes) = (entry.id.into(), vault.seal(to_json(&entry.settings).as_bytes()).into());
+    sql("INSERT INTO catalog (id, account_id, kind, key, origin, retired, settings, created_at)")
+        .values([cells![id, entry.account, S::SECTION, entry.key, entry.origin, entry.retired, sealed, entry.created_at]])
+        .push("ON CONFLICT (id) DO UPDATE SET key = excluded.key, origin = excluded.origin,")
+        .push("retired = excluded.retired, settings = excluded.settings")
+        .run(conn)
+        .await?;
+    changed(conn).await
+}
+
+/// Lays what Meta says now over what it said before.
+pub async fn report(conn: &mut Conn, connection: ConnectionId, name: &str, language: &str, new: Report) -> Result<()> {
+    conn.lock(CHANGES).await?;
+    let old: Report = sql("SELECT report FROM template_reports WHERE connection_id = ? AND name = ? AND language = ?")
+        .with(cells![connection, name, language])
+        .optional(conn)
+        .await?
+        .unwrap_or_default();
+    let merged = Report {
+        status: new.status.or(old.status),
+        category: new.category.or(old.category),
+        extra: if new.body.is_some() { new.extra } else { old.extra },
+        body: new.body.or_else(|| old.body.clone()),
+    };
+    if merged == old {
+        return Ok(());
+    }
+    sql("INSERT INTO template_reports (connection_id, name, language, report)")
+        .values([cells![connection, name, language, merged]])
+        .push("ON CONFLICT (connection_id, name, language) DO UPDATE SET report = excluded.report")
+        .run(conn)
+        .await?;
+    changed(conn).await
+}
+
+async fn changed(conn: &mut Conn) -> Result<()> {
+    sql("UPDATE installation SET catalog_version = catalog_version + 1").run(conn).await?;
+    conn.wake(CHANGES);
+    Ok(())
+}

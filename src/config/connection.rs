@@ -1,0 +1,144 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::{Mistake, read, require};
+use crate::model::{Platform, Secret, text::filled};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Connection {
+    pub name: String,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+    pub provider: Provider,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provider {
+    MetaCloud(MetaCloud),
+    Uazapi(Uazapi),
+    Instagram(Instagram),
+    Sandbox(Sandbox),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MetaCloud {
+    #[serde(default = "graph_url", deserialize_with = "read::http_url")]
+    pub base_url: Url,
+    #[serde(deserialize_with = "filled")]
+    pub phone_number_id: String,
+    #[serde(deserialize_with = "filled")]
+    pub waba_id: String,
+    pub access_token: Secret,
+    pub app_secret: Secret,
+    pub verify_token: Secret,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Instagram {
+    #[serde(default = "graph_url", deserialize_with = "read::http_url")]
+    pub base_url: Url,
+    #[serde(deserialize_with = "filled")]
+    pub instagram_id: String,
+    pub access_token: Secret,
+    pub app_secret: Secret,
+    pub verify_token: Secret,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Uazapi {
+    #[serde(deserialize_with = "read::http_url")]
+    pub base_url: Url,
+    pub token: Secret,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sandbox {
+    /// With one, the sandbox also takes updates in Meta's format, so that a customer can be played.
+    pub app_secret: Option<Secret>,
+}
+
+fn graph_url() -> Url {
+    Url::parse("https://graph.facebook.com/v27.0").expect("a valid URL")
+}
+
+text_enum! {
+    enum Kind {
+        MetaCloud = "meta_cloud",
+        Uazapi = "uazapi",
+        Instagram = "instagram",
+        Sandbox = "sandbox",
+    }
+}
+
+#[derive(Deserialize)]
+struct Common {
+    kind: Kind,
+    name: String,
+    #[serde(default, with = "humantime_serde")]
+    timeout: Option<Duration>,
+}
+
+impl Connection {
+    /// Reads by hand what a tagged enum would, since that would lose the key of a mistake.
+    pub(super) fn read(mut table: Map<String, Value>) -> Result<Self, Mistake> {
+        let common: Map<_, _> = ["kind", "name", "timeout"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
+        let Common { kind, name, timeout } = read::typed(common)?;
+        let provider = match kind {
+            Kind::MetaCloud => Provider::MetaCloud(read::typed(table)?),
+            Kind::Uazapi => Provider::Uazapi(read::typed(table)?),
+            Kind::Instagram => Provider::Instagram(read::typed(table)?),
+            Kind::Sandbox => Provider::Sandbox(read::typed(table)?),
+        };
+        let timeout = timeout.unwrap_or(Duration::from_secs(15));
+        require(!timeout.is_zero(), "timeout", "it must be above zero")?;
+        Ok(Self { name, timeout, provider })
+    }
+
+    pub fn platform(&self) -> Platform {
+        if matches!(self.provider, Provider::Instagram(_)) { Platform::Instagram } else { Platform::Whatsapp }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self.provider {
+            Provider::MetaCloud(_) => Kind::MetaCloud,
+            Provider::Uazapi(_) => Kind::Uazapi,
+            Provider::Instagram(_) => Kind::Instagram,
+            Provider::Sandbox(_) => Kind::Sandbox,
+        }
+        .as_str()
+    }
+
+    /// The key and value of the id by which Meta's updates name this connection.
+    pub fn meta_id(&self) -> Option<(&'static str, &str)> {
+        match &self.provider {
+            Provider::MetaCloud(meta) => Some(("phone_number_id", &meta.phone_number_id)),
+            Provider::Instagram(instagram) => Some(("instagram_id", &instagram.instagram_id)),
+            Provider::Uazapi(_) | Provider::Sandbox(_) => None,
+        }
+    }
+
+    pub fn app_secret(&self) -> Option<&Secret> {
+        match &self.provider {
+            Provider::MetaCloud(MetaCloud { app_secret, .. }) | Provider::Instagram(Instagram { app_secret, .. }) => Some(app_secret),
+            Provider::Sandbox(sandbox) => sandbox.app_secret.as_ref(),
+            Provider::Uazapi(_) => None,
+        }
+    }
+
+    pub fn verify_token(&self) -> Option<&Secret> {
+        match &self.provider {
+            Provider::MetaCloud(MetaCloud { verify_token, .. }) | Provider::Instagram(Instagram { verify_token, .. }) => {
+                Some(verify_token)
+            }
+            Provider::Uazapi(_) | Provider::Sandbox(_) => None,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The entries of a file, each checked and tied to its account.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{Account, Connection, Inbound, Mistake, OWN_SOURCE, Source, Template, Webhook, check_key, read, require};
+use crate::model::{Platform, field::Definition, template};
+
+type Table = Map<String, Value>;
+
+pub struct Owned<S> {
+    /// The account's alias.
+    pub account: String,
+    pub settings: S,
+}
+
+#[derive(Default)]
+pub struct Declared {
+    pub accounts: BTreeMap<String, Account>,
+    pub sources: BTreeMap<String, Owned<Source>>,
+    pub inbound: BTreeMap<String, Owned<Inbound>>,
+    pub connections: BTreeMap<String, Owned<Connection>>,
+    pub templates: BTreeMap<String, Owned<Template>>,
+    pub webhooks: BTreeMap<String, Owned<Webhook>>,
+    pub custom_fields: BTreeMap<String, Owned<Definition>>,
+}
+
+impl Declared {
+    pub(super) const SECTIONS: [&str; 7] =
+        ["accounts", "sources", "inbound", "connections", "templates", "webhooks", "custom_fields"];
+
+    pub(super) fn read(mut file: Table) -> Result<Self, Mistake> {
+        let accounts = section(&mut file, "accounts", |key, table| read::typed(named(key, table)))?;
+        let mut reader = Reader { file, accounts: &accounts };
+        let declared = Self {
+            sources: reader.owned("sources", |key, table| {
+                require(key != OWN_SOURCE, "", "this name stands for the gateway's own events")?;
+                checked(table, Source::check)
+            })?,
+            inbound: reader.owned("inbound", |_, table| checked(table, Inbound::check))?,
+            connections: reader.owned("connections", |key, table| Connection::read(named(key, table)))?,
+            templates: reader.owned("templates", |key, table| {
+                let mut settings = checked(named(key, table), Template::check)?;
+                settings.language = template::language(&settings.language);
+                Ok(settings)
+            })?,
+            webhooks: reader.owned("webhooks", |_, table| checked(table, Webhook::check))?,
+            custom_fields: reader.owned("custom_fields", |key, table| {
+                checked(named(key, table), |field: &Definition| field.check().map_err(|problem| Mistake::new("options", problem)))
+            })?,
+            accounts,
+        };
+        declared.check_references()?;
+        declared.check_uniqueness()?;
+        Ok(declared)
+    }
+
+    fn check_references(&self) -> Result<(), Mistake> {
+        for (key, Owned { account, settings }) in &self.templates {
+            let (at, wanted) = (format!("templates.{key}.connection"), &settings.connection);
+            let connection = self.connections.get(wanted).filter(|connection| connection.account == *account);
+            let connection = connection.ok_or_else(|| Mistake::new(&at, format!("{account} has no connection {wanted:?}")))?;
+            require(connection.settings.platform() == Platform::Whatsapp, &at, "only WhatsApp has templates")?;
+        }
+        for (key, Owned { account, settings }) in &self.webhooks {
+            let exists = |name: &str| self.sources.get(name).is_some_and(|source| source.account == *account);
+            if let Some(name) = settings.sources.iter().find(|name| !["*", OWN_SOURCE].contains(&name.as_str()) && !exists(name)) {
+                return Err(Mistake::new(format!("webhooks.{key}.sources"), format!("{account} has no source {name:?}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_uniqueness(&self) -> Result<(), Mistake> {
+        let ids = self.accounts.iter().filter_map(|(key, account)| Some((format!("accounts.{key}"), "id", account.id?.to_string())));
+        let tokens = (self.templates.iter())
+            .filter_map(|(key, each)| Some((format!("templates.{key}"), "dispatch_token", each.settings.token()?.to_string())));
+        let numbers = self.connections.iter().filter_map(|(key, each)| {
+            each.settings.meta_id().map(|(field, id)| (format!("connections.{key}"), field, id.to_owned()))
+        });
+        let mut owners = HashMap::new();
+        for (entry, field, value) in ids.chain(tokens).chain(numbers) {
+            if let Some(other) = owners.insert((field, value), entry.clone()) {
+                return Err(Mistake::new(format!("{entry}.{field}"), format!("{other} has the same one")));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Reader<'a> {
+    file: Table,
+    accounts: &'a BTreeMap<String, Account>,
+}
+
+impl Reader<'_> {
+    fn owned<S>(
+        &mut self,
+        name: &str,
+        read: impl Fn(&str, Table) -> Result<S, Mistake>,
+    ) -> Result<BTreeMap<String, Owned<S>>, Mistake> {
+        let aliases = || self.accounts.keys();
+        section(&mut self.file, name, |key, mut table| {
+            let account = match (table.remove("account"), aliases().len()) {
+                (Some(alias), _) => aliases().find(|each| alias == **each).ok_or_else(|| format!("there is no account {alias}")),
+                (None, 0 | 1) => aliases().next().ok_or_else(|| "declare an account first, as [accounts.ALIAS]".to_owned()),
+                (None, _) => Err("there are several accounts; say which".to_owned()),
+            };
+            let account = account.map_err(|problem| Mistake::new("account", problem))?.clone();
+            Ok(Owned { account, settings: read(key, table)? })
+        })
+    }
+}
+
+fn section<S>(
+    file: &mut Table,
+    name: &str,
+    read: impl Fn(&str, Table) -> Result<S, Mistake>,
+) -> Result<BTreeMap<String, S>, Mistake> {
+    let not_a_table = |key: &str| Mistake::new(key, format!("expected entries such as [{name}.KEY]"));
+    let Value::Object(entries) = file.remove(name).unwrap_or_else(|| Table::new().into()) else {
+        return Err(not_a_table(name));
+    };
+    let entry = |(key, value): (String, Value)| {
+        let at = format!("{name}.{key}");
+        let Value::Object(table) = value else { return Err(not_a_table(&at)) };
+        let settings = check_key(&key).and_then(|()| read(&key, table)).map_err(|mistake| mistake.within(&at))?;
+        Ok((key, settings))
+    };
+    entries.into_iter().map(entry).collect()
+}
+
+fn named(key: &str, mut table: Table) -> Table {
+    table.entry("name").or_insert(key.into());
+    table
+}
+
+fn checked<S: DeserializeOwned>(table: Table, check: impl Fn(&S) -> Result<(), Mistake>) -> Result<S, Mistake> {
+    let settings = read::typed(table)?;
+    check(&settings)?;
+    Ok(settings)
+}

@@ -1,0 +1,90 @@
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use serde_json::{Map, Value};
+
+use super::{Declared, Mistake, Settings, read};
+
+const DEFAULT_PATH: &str = "portaria.toml";
+
+/// A parsed file whose values are not yet checked. Commands that only touch data need none of its entries' secrets.
+#[derive(Clone, Default)]
+pub struct File(Map<String, Value>);
+
+impl File {
+    /// Reads `path`, else `portaria.toml` if there is one, and lays the `PORTARIA_*` variables over it.
+    pub fn read(path: Option<&Path>) -> anyhow::Result<Self> {
+        let file = match path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists())) {
+            Some(path) => {
+                let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+                Self::parse(&text).with_context(|| path.display().to_string())?
+            }
+            None => Self::default(),
+        };
+        Ok(file.overridden(&Settings::KEYS))
+    }
+
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        // The parser's own message quotes the line, which may hold a secret.
+        toml::from_str(text).map(Self).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let number = before.matches('\n').count() + 1;
+            let line = text.lines().nth(number - 1).unwrap_or_default();
+            let key = line.split_once('=').map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
+            anyhow!("line {number}{key}: {}", error.message())
+        })
+    }
+
+    /// Takes each of `keys` from its `PORTARIA_*` variable, where that is set and not empty.
+    pub fn overridden(mut self, keys: &[&str]) -> Self {
+        for key in keys {
+            let variable = std::env::var(format!("PORTARIA_{}", key.to_uppercase())).unwrap_or_default();
+            if !variable.trim().is_empty() {
+                let number = variable.trim().parse::<u32>().ok().filter(|_| *key == "flood_limit");
+                self.0.insert((*key).to_owned(), number.map_or(variable.trim().into(), Value::from));
+            }
+        }
+        self
+    }
+
+    pub fn settings(&self) -> Result<Settings, Mistake> {
+        let settings: Settings = read::typed(self.resolved(|key| !Declared::SECTIONS.contains(&key))?)?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    pub fn declared(&self) -> Result<Declared, Mistake> {
+        Declared::read(self.resolved(|key| Declared::SECTIONS.contains(&key))?)
+    }
+
+    fn resolved(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Map<String, Value>, Mistake> {
+        let mut table = self.0.clone();
+        table.retain(|key, _| is_wanted(key));
+        table.iter_mut().try_for_each(|(key, value)| resolve(key, value))?;
+        Ok(table)
+    }
+}
+
+/// Replaces every `{ env = "NAME" }` and `{ file = "PATH" }` with the text that it names.
+fn resolve(key: &str, value: &mut Value) -> Result<(), Mistake> {
+    let sole = |name| value.as_object().filter(|table| table.len() == 1)?.get(name)?.as_str();
+    // In these two, `env` and `file` are the user's own keys.
+    if matches!(key, "variable_mapping" | "defaults") {
+        return Ok(());
+    }
+    let text = match (sole("env"), sole("file")) {
+        (Some(name), _) => std::env::var(name).map_err(|_| format!("the environment variable {name} is not set")),
+        (_, Some(path)) => std::fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}")),
+        _ => {
+            return match value {
+                Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(key, item)),
+                Value::Object(table) => {
+                    table.iter_mut().try_for_each(|(inner, item)| resolve(inner, item)).map_err(|mistake| mistake.within(key))
+                }
+                _ => Ok(()),
+            };
+        }
+    };
+    *value = text.map_err(|problem| Mistake::new(key, problem))?.trim_start_matches('\u{feff}').trim().into();
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! The configuration file: top-level settings, and the entries that it declares.
+
+mod connection;
+mod declared;
+mod endpoint;
+mod entries;
+mod file;
+mod read;
+mod settings;
+
+pub use connection::{Connection, Instagram, MetaCloud, Provider, Uazapi};
+pub use declared::{Declared, Owned};
+pub use endpoint::{AuthMode, Inbound, Intake, Mode, Template, check_key};
+pub use entries::{Account, OWN_SOURCE, Scheme, Source, Webhook};
+pub use file::File;
+pub use settings::{LogFormat, Settings};
+
+/// A mistake, with the key that holds it.
+#[derive(Debug, thiserror::Error)]
+#[error("{key}: {problem}")]
+pub struct Mistake {
+    pub key: String,
+    pub problem: String,
+}
+
+impl Mistake {
+    pub fn new(key: impl Into<String>, problem: impl ToString) -> Self {
+        Self { key: key.into(), problem: problem.to_string() }
+    }
+
+    fn within(self, table: &str) -> Self {
+        Self { key: [table, &self.key].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("."), ..self }
+    }
+}
+
+fn require(holds: bool, key: &str, problem: &str) -> Result<(), Mistake> {
+    if holds { Ok(()) } else { Err(Mistake::new(key, problem)) }
+}

@@ -1,0 +1,59 @@
+//! Spots what a sender's tool was meant to replace and did not.
+
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::Regex;
+
+/// n8n, Zapier, Make and Typeform; JavaScript's objects; RD Station; Elementor; a tag damaged by percent-decoding.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?s)\{\{.*?\}\}|\[object Object\]|\*\|[A-Za-z0-9_:]+\|\*|\[field id=[^\]]*\]|\x{FFFD}[A-Za-z0-9_]+%")
+        .expect("a valid pattern")
+});
+/// ActiveCampaign's `%TAG%`.
+static TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"%[A-Za-z][A-Za-z0-9_:|*/-]{2,}%").expect("a valid pattern"));
+
+/// The first placeholder in `text`.
+pub fn find(text: &str) -> Option<&str> {
+    let mut words = text.split_whitespace().peekable();
+    if words.peek().is_some() && words.all(|word| word == "undefined") {
+        return Some("undefined");
+    }
+    MARKUP.find(text).map(|found| found.as_str()).or_else(|| tag(text))
+}
+
+/// The first `%TAG%` in `text`, which may still be percent-encoded.
+pub fn tag(text: &str) -> Option<&str> {
+    if is_percent_encoded(text) {
+        return None;
+    }
+    let mut from = 0;
+    while let Some(found) = TAG.find_at(text, from) {
+        let name = found.as_str().trim_matches('%');
+        let is_two_percentages =
+            text[..found.start()].ends_with(|c: char| c.is_ascii_digit()) && name.ends_with(|c: char| c.is_ascii_digit());
+        if !is_two_percentages && !is_escape_then_text(name) {
+            return Some(found.as_str());
+        }
+        from = found.end() - 1;
+    }
+    None
+}
+
+/// Every `%` starts an escape and together they spell UTF-8, as in a link.
+fn is_percent_encoded(text: &str) -> bool {
+    text.split('%').skip(1).all(starts_with_hex_pair) && percent_decode_str(text).decode_utf8().is_ok()
+}
+
+/// The `E3o` of `Jo%E3o%20` and the `EDlia` of `Cec%EDlia%20`, but not `DEAL_TITLE` or `Campaign`.
+fn is_escape_then_text(name: &str) -> bool {
+    let (pair, rest) = name.split_at(2);
+    let is_upper_pair = !pair.contains(char::is_lowercase);
+    starts_with_hex_pair(name)
+        && (pair.contains(|c: char| c.is_ascii_digit()) || (is_upper_pair && rest.contains(char::is_lowercase)))
+}
+
+fn starts_with_hex_pair(text: &str) -> bool {
+    text.as_bytes().first_chunk::<2>().is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit))
+}

@@ -1,0 +1,40 @@
+use serde::{Deserialize, Serialize};
+
+text_enum! {
+    pub enum ActorKind {
+        Command = "command",
+        Endpoint = "endpoint",
+        Source = "source",
+        Channel = "channel",
+        ApiKey = "api_key",
+        User = "user",
+        Workflow = "workflow",
+        System = "system",
+    }
+}
+
+/// Who made a change. The name is copied in, so that history outlives what it names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Actor {
+    pub kind: ActorKind,
+    pub name: String,
+    /// The person who answers for an API key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+}
+
+impl Actor {
+    pub fn new(kind: ActorKind, name: impl Into<String>) -> Self {
+        Self { kind, name: name.into(), owner: None }
+    }
+
+    pub fn command() -> Self {
+        Self::new(ActorKind::Command, "portaria")
+    }
+
+    pub fn system() -> Self {
+        Self::new(ActorKind::System, "portaria")
+    }
+}
+
+json_columns!(Actor);

@@ -1,0 +1,208 @@
+//! What a message says and how far it got.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    MediaId, MessageId,
+    template::{Category, Values},
+};
+
+text_enum! {
+    pub enum Direction {
+        Inbound = "inbound",
+        Outbound = "outbound",
+    }
+}
+
+text_enum! {
+    pub enum SenderType {
+        Contact = "contact",
+        User = "user",
+        Workflow = "workflow",
+        Api = "api",
+        Unattributed = "unattributed",
+    }
+}
+
+text_enum! {
+    /// In the order in which a status may move: never to an earlier one.
+    pub enum MessageStatus {
+        /// Reserved, with the provider's answer still to come.
+        Sending = "sending",
+        /// The provider never answered. It may have gone out.
+        Unknown = "unknown",
+        /// The provider turned it down, so it never went out.
+        Refused = "refused",
+        Sent = "sent",
+        Failed = "failed",
+        Delivered = "delivered",
+        Read = "read",
+        Received = "received",
+    }
+}
+
+impl MessageStatus {
+    /// Whether the customer has the message, or may have it.
+    pub fn may_have_arrived(self) -> bool {
+        !matches!(self, Self::Refused | Self::Failed)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    /// The text, a template's filled body, a caption or the label of a tapped button.
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateUse>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub buttons: Vec<Button>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<Attachment>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cards: Vec<Card>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tap: Option<Tap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<MessageId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TemplateUse {
+    pub name: String,
+    pub language: String,
+    pub category: Category,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Button {
+    /// Opens an https URL.
+    OpenUrl { title: String, url: String },
+    /// Comes back as a message that carries this id.
+    Reply { id: String, title: String },
+}
+
+text_enum! {
+    pub enum MediaKind {
+        Image = "image",
+        Video = "video",
+        Audio = "audio",
+        File = "file",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attachment {
+    pub kind: MediaKind,
+    pub media_id: MediaId,
+    pub content_type: Option<String>,
+    pub filename: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Card {
+    pub title: String,
+    pub subtitle: Option<String>,
+    /// The image, as an https URL.
+    pub image_url: Option<String>,
+    /// The image, as uploaded media.
+    pub media_id: Option<MediaId>,
+    #[serde(default)]
+    pub buttons: Vec<Button>,
+}
+
+text_enum! {
+    /// Who offered the button that was tapped.
+    pub enum TapSource {
+        Api = "api",
+        Workflow = "workflow",
+        IceBreaker = "ice_breaker",
+        Other = "other",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Tap {
+    pub id: String,
+    pub title: String,
+    pub source: TapSource,
+}
+
+impl Button {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::OpenUrl { title, .. } | Self::Reply { title, .. } => title,
+        }
+    }
+
+    pub fn reply_id(&self) -> Option<&str> {
+        if let Self::Reply { id, .. } = self { Some(id) } else { None }
+    }
+}
+
+impl Content {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// The `type` that events show for a message of ours.
+    pub fn kind(&self) -> &'static str {
+        match self.media.first() {
+            Some(media) if media.kind == MediaKind::File => "document",
+            Some(media) => media.kind.as_str(),
+            None if self.template.is_some() => "template",
+            None if self.buttons.is_empty() && self.cards.is_empty() => "text",
+            None => "interactive",
+        }
+    }
+
+    pub fn is_marketing(&self) -> bool {
+        self.template.as_ref().is_some_and(|template| template.category == Category::Marketing)
+    }
+
+    /// Its own buttons and those of its cards.
+    pub fn all_buttons(&self) -> impl Iterator<Item = &Button> {
+        self.buttons.iter().chain(self.cards.iter().flat_map(|card| &card.buttons))
+    }
+}
+
+text_enum! {
+    /// Why a provider did not deliver a message.
+    pub enum Cause {
+        Throttled = "throttled",
+        /// The provider is down, and certainly sent nothing.
+        Unavailable = "unavailable",
+        /// It may have gone out.
+        NoAnswer = "no_answer",
+        AuthorizationLost = "authorization_lost",
+        WindowClosed = "window_closed",
+        MarketingStopped = "marketing_stopped",
+        RecipientUnavailable = "recipient_unavailable",
+        NotOwned = "not_owned",
+        Rejected = "rejected",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{detail}")]
+pub struct Fault {
+    pub cause: Cause,
+    pub detail: String,
+}
+
+impl Fault {
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into() }
+    }
+
+    /// Whether the same send is safe to repeat and may then work.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.cause, Cause::Throttled | Cause::Unavailable)
+    }
+}
+
+json_columns!(Content, Fault);

@@ -1,0 +1,183 @@
+//! Phones as people type them, spreadsheets export them and WhatsApp reports them.
+
+use std::{fmt, str::FromStr, sync::LazyLock};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+/// Digits with the country code. A Brazilian mobile always has its ninth digit, so equal phones are equal values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Phone(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PhoneError {
+    #[error("it holds something other than one number")]
+    NotANumber,
+    #[error("it is in scientific notation, which has lost digits; format the spreadsheet's column as text")]
+    Scientific,
+    #[error("a Brazilian number has a two-digit DDD and 8 or 9 more digits, and a foreign one needs its +")]
+    Length,
+    #[error("the DDD {0:02} does not exist, and a foreign number needs its +")]
+    AreaCode(u8),
+    #[error("no Brazilian number starts like that after its DDD, and a foreign number needs its +")]
+    Subscriber,
+    #[error("no such number exists in that country")]
+    Foreign,
+    #[error("it starts with a space that may be a + lost in a URL; send the + as %2B, or remove the space")]
+    LostPlus,
+}
+
+const BRAZIL: &str = "55";
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\+?([0-9]+)(?::[0-9]+)?@(?:s\.whatsapp\.net|c\.us)$"));
+/// A whole number as a spreadsheet prints it: `4899990000.0`, `5.548.999.990.000,00`, `5,548,999,990,000`.
+static SPREADSHEET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(\+?[0-9]+|[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]{1,3}(?:,[0-9]{3})+)(?:[.,]00?)?$")
+});
+static SCIENTIFIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9][0-9.,]*e\+?[0-9]+$"));
+static PUNCTUATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\(?\+?[0-9 ().\-\u{2010}-\u{2015}\u{2212}]+$"));
+
+impl Phone {
+    /// Reads typed input. Without a `+` the number is Brazilian.
+    pub fn parse(typed: &str) -> Result<Self, PhoneError> {
+        let text = plain(typed);
+        let text = text.trim().trim_start_matches('\'');
+        let text = text.trim_start_matches("whatsapp:").trim_start_matches("tel:").trim();
+        if let Some(address) = ADDRESS.captures(text) {
+            return Self::international(&address[1]);
+        }
+        if SCIENTIFIC.is_match(text) {
+            return Err(PhoneError::Scientific);
+        }
+        let text = match SPREADSHEET.captures(text) {
+            Some(number) => number[1].replace(',', ""),
+            None => text.replacen("0xx", "0", 1),
+        };
+        if !PUNCTUATED.is_match(&text) {
+            return Err(PhoneError::NotANumber);
+        }
+        let digits: String = text.chars().filter(char::is_ascii_digit).collect();
+        if text.contains('+') {
+            return Self::international(&digits);
+        }
+        let phone = Self::dialled(&digits)?;
+        let may_have_had_a_plus = typed.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        if may_have_had_a_plus && !digits.starts_with(BRAZIL) && Self::international(&digits).is_ok() {
+            return Err(PhoneError::LostPlus);
+        }
+        Ok(phone)
+    }
+
+    /// Reads the `phone` of an event, which has its country code but no `+`.
+    pub fn from_event(text: &str) -> Option<Self> {
+        Self::parse(&format!("+{text}")).or_else(|_| Self::parse(text)).ok()
+    }
+
+    /// Reads a number that a channel names. It reaches someone, so it is taken even if no numbering plan has it.
+    pub fn from_channel(text: &str) -> Option<Self> {
+        let digits = text.trim().trim_start_matches('+');
+        let is_number = (5..=20).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
+        is_number.then(|| Self::international(digits).unwrap_or_else(|_| Self(digits.to_owned())))
+    }
+
+    pub fn digits(&self) -> &str {
+        &self.0
+    }
+
+    pub fn e164(&self) -> String {
+        format!("+{}", self.0)
+    }
+
+    pub fn is_brazilian(&self) -> bool {
+        self.0.starts_with(BRAZIL)
+    }
+
+    /// Whether `text` holds this number in any spelling, with or without the country code and the ninth digit.
+    pub fn appears_in(&self, text: &str) -> bool {
+        let joined: String = plain(text).chars().filter(|c| !" ().+-\u{2010}\u{2013}".contains(*c)).collect();
+        match self.0.strip_prefix(BRAZIL) {
+            Some(mobile) if mobile.len() == 11 => {
+                let old_form = format!("{}{}", &mobile[..2], &mobile[3..]);
+                joined.contains(mobile) || (joined.contains(&old_form) && Self::national(&old_form).as_ref() == Ok(self))
+            }
+            Some(landline) => joined.contains(landline),
+            None => joined.contains(&self.0),
+        }
+    }
+
+    fn international(digits: &str) -> Result<Self, PhoneError> {
+        if let Some(rest) = digits.strip_prefix(BRAZIL) {
+            return Self::national(rest.strip_prefix('0').unwrap_or(rest));
+        }
+        if digits.len() > 17 {
+            return Err(PhoneError::Foreign);
+        }
+        let number = phonenumber::parse(None, format!("+{digits}")).ok().filter(phonenumber::is_valid);
+        let number = number.ok_or(PhoneError::Foreign)?;
+        Ok(Self(number.format().mode(phonenumber::Mode::E164).to_string().replace('+', "")))
+    }
+
+    /// A number as it is dialled inside Brazil. Length tells the DDD 55 from the country code.
+    fn dialled(digits: &str) -> Result<Self, PhoneError> {
+        if let Some(abroad) = digits.strip_prefix("00").filter(|rest| rest.starts_with(BRAZIL)) {
+            return Self::international(abroad);
+        }
+        match (digits.strip_prefix('0'), digits.len()) {
+            (Some(with_carrier), 13 | 14) if !with_carrier.starts_with('0') => Self::national(&with_carrier[2..]),
+            (Some(rest), _) => Self::national(rest),
+            (None, 12..) if digits.starts_with(BRAZIL) => Self::international(digits),
+            (None, _) => Self::national(digits),
+        }
+    }
+
+    fn national(digits: &str) -> Result<Self, PhoneError> {
+        if !matches!(digits.len(), 10 | 11) {
+            return Err(PhoneError::Length);
+        }
+        let (area, subscriber) = digits.split_at(2);
+        let code = area.parse().map_err(|_| PhoneError::NotANumber)?;
+        if !is_area_code(code) {
+            return Err(PhoneError::AreaCode(code));
+        }
+        match (subscriber.len(), subscriber.as_bytes()[0]) {
+            (9, b'9') | (8, b'2'..=b'5') => Ok(Self(format!("{BRAZIL}{digits}"))),
+            (8, b'6'..=b'9') => Ok(Self(format!("{BRAZIL}{area}9{subscriber}"))),
+            _ => Err(PhoneError::Subscriber),
+        }
+    }
+}
+
+fn is_area_code(code: u8) -> bool {
+    matches!(code, 11..=19 | 21 | 22 | 24 | 27 | 28 | 31..=35 | 37 | 38 | 41..=49 | 51 | 53..=55 | 61..=69 | 71
+        | 73..=75 | 77 | 79 | 81..=89 | 91..=99)
+}
+
+/// Lower case, with ordinary spaces and digits, and without the invisible marks that pasting brings along.
+fn plain(text: &str) -> String {
+    let invisible =
+        |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    text.nfkc().filter(|c| !invisible(c)).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+impl FromStr for Phone {
+    type Err = PhoneError;
+
+    fn from_str(typed: &str) -> Result<Self, PhoneError> {
+        Self::parse(typed)
+    }
+}
+
+impl fmt::Display for Phone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+stored_as!(Phone as String, |phone| phone.0.clone(), |digits| Some(Phone(digits)));

@@ -1,0 +1,138 @@
+//! Reading what was delivered, and sending it again.
+
+use bytes::Bytes;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    app::{App, Scope},
+    db::{Page, Position, Result, Sql, sql},
+    model::{AccountId, Actor, DeliveryId, EventId, Subject, Timestamp, WebhookId},
+};
+
+text_enum! {
+    pub enum DeliveryStatus {
+        Pending = "pending",
+        Delivered = "delivered",
+        Failed = "failed",
+    }
+}
+
+record! {
+    #[derive(Serialize, ToSchema)]
+    pub struct Delivery {
+        #[serde(skip)]
+        pub seq: i64,
+        pub id: DeliveryId,
+        /// The webhook's key in the file, or its id.
+        pub webhook: String,
+        pub webhook_id: WebhookId,
+        pub event: String,
+        pub event_id: EventId,
+        /// For a forwarded event, the `delivery_id` that its sender gave it.
+        pub forwarded_id: Option<String>,
+        pub status: DeliveryStatus,
+        pub attempts: usize,
+        pub next_attempt_at: Option<Timestamp>,
+        pub created_at: Timestamp,
+    }
+}
+
+record! {
+    #[derive(Serialize)]
+    pub struct Attempt {
+        pub number: usize,
+        pub ended_at: Timestamp,
+        pub http_status: Option<u32>,
+        pub answer: String,
+    }
+}
+
+record! {
+    pub struct Event {
+        pub id: EventId,
+        pub kind: String,
+        pub external_id: Option<String>,
+        pub subject: Option<Subject>,
+        pub created_at: Timestamp,
+        /// A received event whole, or the `data` of one of ours.
+        pub body: Bytes,
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Filter {
+    pub id: Option<DeliveryId>,
+    pub webhook: Option<WebhookId>,
+    pub event: Option<EventId>,
+    pub status: Option<DeliveryStatus>,
+}
+
+impl Filter {
+    /// A status is spelled out, since only then can an index that covers one status be used.
+    fn apply(self, query: Sql) -> Sql {
+        let query = query.filter("AND d.id = ?", self.id).filter("AND d.webhook_id = ?", self.webhook);
+        query.filter("AND d.event_id = ?", self.event).push(match self.status {
+            Some(DeliveryStatus::Pending) => "AND d.status = 'pending'",
+            Some(DeliveryStatus::Delivered) => "AND d.status = 'delivered'",
+            Some(DeliveryStatus::Failed) => "AND d.status = 'failed'",
+            None => "",
+        })
+    }
+}
+
+impl Delivery {
+    pub fn position(&self) -> Position {
+        Position { rank: self.seq, id: self.id.0 }
+    }
+}
+
+pub async fn deliveries(scope: &mut Scope, filter: Filter, page: Page) -> Result<Vec<Delivery>> {
+    let query = sql("SELECT d.seq, d.id, w.key AS webhook, d.webhook_id, e.kind AS event, d.event_id, e.external_id AS forwarded_id,")
+        .push("d.status, d.attempts, d.next_attempt_at, d.created_at FROM deliveries d")
+        .push("LEFT JOIN events e ON e.id = d.event_id LEFT JOIN catalog w ON w.id = d.webhook_id WHERE d.account_id = ?")
+        .bind(&scope.account);
+    filter.apply(query).page_by("d.seq", page).all(scope).await
+}
+
+pub async fn delivery(scope: &mut Scope, id: DeliveryId) -> Result<Option<Delivery>> {
+    Ok(deliveries(scope, Filter { id: Some(id), ..Filter::default() }, Page::newest(1)).await?.pop())
+}
+
+pub async fn attempts(scope: &mut Scope, delivery: &Delivery) -> Result<Vec<Attempt>> {
+    sql("SELECT * FROM attempts WHERE delivery_seq = ? ORDER BY number").bind(&delivery.seq).all(scope).await
+}
+
+pub async fn event(scope: &mut Scope, id: EventId) -> Result<Option<Event>> {
+    sql("SELECT * FROM events WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
+}
+
+/// The newest first.
+pub async fn events_about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Result<Vec<Event>> {
+    sql("SELECT * FROM events WHERE subject IN").list(subjects).push("ORDER BY created_at DESC, id DESC").limit(most).all(scope).await
+}
+
+/// Makes deliveries due now, each with the whole schedule ahead of it again. One that is in flight stays as it is.
+pub async fn retry(scope: &mut Scope, deliveries: &[Delivery]) -> Result<()> {
+    let seqs: Vec<_> = deliveries.iter().map(|delivery| delivery.seq).collect();
+    sql("UPDATE deliveries SET status = 'pending', failures = 0, finished_at = NULL, next_attempt_at = ? WHERE NOT leased AND seq IN")
+        .bind(&scope.now)
+        .list(&seqs)
+        .run(scope)
+        .await?;
+    deliveries.iter().for_each(|delivery| scope.wake(delivery.webhook_id));
+    Ok(())
+}
+
+/// Retries every delivery that matches, a few hundred to a transaction. Returns how many there were.
+pub async fn retry_all(app: &App, account: AccountId, filter: Filter) -> Result<usize> {
+    let (mut page, mut count) = (Page::oldest(256), 0);
+    loop {
+        let mut tx = app.write(account, Actor::system()).await?;
+        let found = deliveries(&mut tx, filter, page).await?;
+        let Some(last) = found.last() else { return Ok(count) };
+        (page, count) = (page.after(Some(last.position())), count + found.len());
+        retry(&mut tx, &found).await?;
+        tx.commit().await?;
+    }
+}

@@ -1,0 +1,158 @@
+//! Leasing a webhook's due deliveries, and recording how their attempts ended.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use super::{
+    attempt::{Outcome, Parcel},
+    log::DeliveryStatus,
+};
+use crate::{
+    app::App,
+    catalog::Entry,
+    config::Webhook,
+    db::{Conn, ROWS_PER_INSERT, Result, sql},
+    model::{DeliveryId, Timestamp, WebhookId},
+};
+
+/// How long a lease outlasts its attempt's timeout.
+const LEASE_MARGIN: Duration = Duration::from_secs(5);
+
+record! {
+    struct Due {
+        seq: i64,
+        id: DeliveryId,
+        order_key: Option<Uuid>,
+        is_held_back: bool,
+        attempts: usize,
+        failures: usize,
+        external_id: Option<String>,
+        kind: String,
+        created_at: Timestamp,
+        body: Bytes,
+    }
+}
+
+/// The right to record one attempt. It lapses when another node takes the delivery over.
+#[derive(Clone, Copy)]
+pub struct Lease {
+    seq: i64,
+    until: Timestamp,
+    order_key: Option<Uuid>,
+    attempts: usize,
+    failures: usize,
+}
+
+pub struct Turn {
+    pub claimed: Vec<(Lease, Parcel)>,
+    /// When to come back, unless an attempt ends or a delivery arrives first.
+    pub next_due: Option<Timestamp>,
+}
+
+/// Records the attempts that ended and leases up to `room` more, in one commit.
+pub async fn turn(app: &App, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)], room: usize) -> Result<Turn> {
+    let mut tx = app.db.write().await?;
+    if webhook.ordered || ended.iter().any(|(lease, _)| lease.order_key.is_some()) {
+        tx.lock(webhook.id).await?;
+    }
+    record(app, &mut tx, webhook, ended).await?;
+    let claimed = if room > 0 { claim(app, &mut tx, webhook, room).await? } else { Vec::new() };
+    let next_due = if claimed.len() < room { next_due(&mut tx, webhook.id).await? } else { Some(app.now()) };
+    tx.commit().await?;
+    Ok(Turn { claimed, next_due })
+}
+
+pub async fn next_due(conn: &mut Conn, webhook: WebhookId) -> Result<Option<Timestamp>> {
+    sql("SELECT min(next_attempt_at) FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL").bind(&webhook).one(conn).await
+}
+
+async fn claim(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, room: usize) -> Result<Vec<(Lease, Parcel)>> {
+    let now = app.now();
+    let due: Vec<Due> = sql("SELECT d.seq, d.id, d.order_key, d.attempts, d.failures, e.external_id, e.kind, e.created_at, e.body,")
+        .push("CASE WHEN d.order_key IS NULL THEN FALSE ELSE d.seq > (SELECT min(seq) FROM deliveries")
+        .push("WHERE webhook_id = d.webhook_id AND order_key = d.order_key AND status = 'pending') END AS is_held_back")
+        .push("FROM deliveries d JOIN events e ON e.id = d.event_id")
+        .push("WHERE d.webhook_id = ? AND d.next_attempt_at <= ? ORDER BY d.next_attempt_at, d.seq")
+        .with(cells![webhook.id, now])
+        .limit(room)
+        .locking("FOR UPDATE OF d SKIP LOCKED")
+        .all(tx)
+        .await?;
+    let (held_back, free): (Vec<_>, Vec<_>) = due.into_iter().partition(|due| due.is_held_back);
+    let until = now + app.settings.delivery.timeout + LEASE_MARGIN;
+    for (rows, until) in [(&held_back, None), (&free, Some(until))] {
+        if !rows.is_empty() {
+            let seqs: Vec<_> = rows.iter().map(|due| due.seq).collect();
+            let update = sql("UPDATE deliveries SET leased = ?, next_attempt_at = ? WHERE seq IN");
+            update.with(cells![until.is_some(), until]).list(&seqs).run(tx).await?;
+        }
+    }
+    let company_id = app.catalog().company_id(webhook.account);
+    let leased = |Due { seq, id, order_key, attempts, failures, external_id, kind, created_at, body, .. }| {
+        let parcel = match external_id {
+            Some(delivery_id) => Parcel { delivery_id, event: kind, body },
+            None => Parcel::own(kind, created_at, company_id, id, &body),
+        };
+        (Lease { seq, until, order_key, attempts, failures }, parcel)
+    };
+    Ok(free.into_iter().map(leased).collect())
+}
+
+async fn record(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)]) -> Result<()> {
+    let schedule = webhook.retry_schedule.as_ref().unwrap_or(&app.settings.delivery.retry_schedule);
+    // Attempts that were leased together and ended alike share a statement.
+    let mut alike: BTreeMap<_, Vec<i64>> = BTreeMap::new();
+    for (lease, outcome) in ended {
+        let (status, retry_at) = match schedule.wait(lease.failures) {
+            _ if outcome.is_success() => (DeliveryStatus::Delivered, None),
+            Some(wait) => (DeliveryStatus::Pending, Some(outcome.ended_at + wait.max(outcome.retry_after))),
+            None => (DeliveryStatus::Failed, None),
+        };
+        alike.entry((lease.until, status, retry_at)).or_default().push(lease.seq);
+    }
+    let mut recorded: Vec<i64> = Vec::new();
+    for ((until, status, retry_at), seqs) in alike {
+        let (failed, finished_at) = (u32::from(status != DeliveryStatus::Delivered), retry_at.is_none().then(|| app.now()));
+        let update = sql("UPDATE deliveries SET leased = FALSE, attempts = attempts + 1, failures = failures + ?,")
+            .push("status = ?, next_attempt_at = ?, finished_at = ? WHERE leased AND next_attempt_at = ? AND seq IN")
+            .with(cells![failed, status, retry_at, finished_at, until]);
+        recorded.extend(update.list(&seqs).push("RETURNING seq").all::<i64>(tx).await?);
+    }
+    let ended: Vec<_> = ended.iter().filter(|(lease, _)| recorded.contains(&lease.seq)).collect();
+    for chunk in ended.chunks(ROWS_PER_INSERT) {
+        let row = |(lease, outcome): &&(Lease, Outcome)| {
+            cells![lease.seq, lease.attempts + 1, outcome.ended_at, outcome.http_status, outcome.answer]
+        };
+        let rows: Vec<_> = chunk.iter().map(row).collect();
+        sql("INSERT INTO attempts (delivery_seq, number, ended_at, http_status, answer)").values(rows).run(tx).await?;
+    }
+    for (lease, _) in ended {
+        if let Some(order_key) = lease.order_key {
+            release_next(tx, webhook.id, order_key, app.now()).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes the first pending delivery about a contact due, if it was held back.
+async fn release_next(tx: &mut Conn, webhook: WebhookId, order_key: Uuid, now: Timestamp) -> Result<()> {
+    sql("UPDATE deliveries SET next_attempt_at = ? WHERE next_attempt_at IS NULL AND seq =")
+        .push("(SELECT min(seq) FROM deliveries WHERE webhook_id = ? AND order_key = ? AND status = 'pending')")
+        .with(cells![now, webhook, order_key])
+        .run(tx)
+        .await
+        .map(drop)
+}
+
+/// How many deliveries a webhook has pending, and since when the oldest of them.
+pub async fn backlog(conn: &mut Conn, webhook: WebhookId) -> Result<(i64, Option<Timestamp>)> {
+    sql("SELECT due + (SELECT count(*) FROM deliveries")
+        .push("WHERE webhook_id = ? AND status = 'pending' AND order_key IS NOT NULL AND next_attempt_at IS NULL),")
+        .push("(SELECT created_at FROM deliveries WHERE seq = first) FROM (SELECT count(*) AS due, min(seq) AS first")
+        .push("FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL) AS pending")
+        .with(cells![webhook, webhook])
+        .one(conn)
+        .await
+}
