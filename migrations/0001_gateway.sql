@@ -134,7 +134,8 @@ CREATE TABLE identities (
     subject UUID PRIMARY KEY,
     account_id UUID NOT NULL,
     contact_id UUID NOT NULL REFERENCES contacts ON DELETE CASCADE,
-    identity TEXT NOT NULL
+    identity TEXT NOT NULL,
+    created_at BIGINT NOT NULL
 );
 CREATE INDEX identities_by_contact ON identities (contact_id);
 
@@ -214,9 +215,8 @@ CREATE TABLE connection_faults (
     created_at BIGINT NOT NULL
 );
 
--- The request log, which is also the queue. In the queue, `due_at` is 0 for a request waiting its turn, and the
--- time of a retry or the end of a lease for one that has started. A request that is run at once has `answer_by`
--- instead. `run` counts starts, so that one which lost its lease can no longer write.
+-- The request log, which is also the queue. `due_at` is 0 for a request that waits its turn, and the time of the
+-- retry for one that the provider put off. While its send is in flight a request has `answer_by` instead.
 CREATE TABLE requests (
     seq BIGSERIAL PRIMARY KEY,
     id UUID NOT NULL UNIQUE,
@@ -229,7 +229,6 @@ CREATE TABLE requests (
     contact_id UUID,
     message_id UUID,
     failures BIGINT NOT NULL DEFAULT 0,
-    run BIGINT NOT NULL DEFAULT 0,
     due_at BIGINT,
     answer_by BIGINT,
     arrived_at BIGINT NOT NULL,
@@ -241,11 +240,12 @@ CREATE TABLE requests (
 CREATE INDEX requests_due ON requests (endpoint_id, due_at, seq) WHERE due_at IS NOT NULL;
 CREATE INDEX requests_unanswered ON requests (answer_by) WHERE answer_by IS NOT NULL;
 CREATE INDEX requests_by_endpoint ON requests (endpoint_id, seq);
+CREATE INDEX requests_by_account ON requests (account_id, seq);
 CREATE INDEX requests_refused ON requests (account_id, seq) WHERE status = 'refused';
 CREATE INDEX requests_by_subject ON requests (subject, seq);
 CREATE INDEX requests_by_age ON requests (finished_at) WHERE finished_at IS NOT NULL;
 
--- How many of an endpoint's requests are unfinished, so that `max_queued` needs no count.
+-- How many of an endpoint's requests have a `due_at`, so that `max_queued` needs no count.
 CREATE TABLE queues (
     endpoint_id UUID PRIMARY KEY,
     waiting BIGINT NOT NULL

@@ -6,6 +6,8 @@ use tokio::sync::watch;
 
 use crate::model::Timestamp;
 
+const MANUAL_NAP: Duration = Duration::from_millis(50);
+
 #[derive(Clone, Debug, Default)]
 pub enum Clock {
     #[default]
@@ -34,10 +36,11 @@ impl Clock {
         }
     }
 
-    pub async fn sleep_until(&self, moment: Timestamp) {
+    /// Waits for up to `most`. A manual clock wakes its sleepers when it moves, and often enough for them to poll.
+    pub async fn nap(&self, most: Duration) {
         match self {
-            Self::System => tokio::time::sleep(moment.since(self.now())).await,
-            Self::Manual(now) => drop(now.subscribe().wait_for(|now| *now >= moment).await),
+            Self::System => tokio::time::sleep(most).await,
+            Self::Manual(now) => drop(tokio::time::timeout(most.min(MANUAL_NAP), now.subscribe().changed()).await),
         }
     }
 }

@@ -92,6 +92,25 @@ pub struct Message {
     pub created_at: Timestamp,
     pub contact: Contact,
     pub connection: Connection,
+    /// The button whose tap this message is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub button: Option<Button>,
+    /// The message that this one quotes, or whose button was tapped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to_message_id: Option<Uuid>,
+    /// Why it failed, in the provider's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// A button that a contact tapped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Button {
+    pub id: String,
+    pub title: String,
+    /// Who offered it: `api`, `workflow`, `ice_breaker` or `other`.
+    pub source: String,
 }
 
 /// The contact of a message, as it stood when the event was raised.

@@ -8,12 +8,12 @@ mod file;
 mod read;
 mod settings;
 
-pub use connection::{Connection, Instagram, MetaCloud, Provider, Uazapi};
+pub use connection::{Connection, Instagram, MetaCloud, Provider, Sandbox, Uazapi};
 pub use declared::{Declared, Owned};
 pub use endpoint::{AuthMode, Inbound, Intake, Mode, Template, check_key};
 pub use entries::{Account, OWN_SOURCE, Scheme, Source, Webhook};
 pub use file::File;
-pub use settings::{LogFormat, Settings};
+pub use settings::{LogFormat, LogLevel, Settings};
 
 /// A mistake, with the key that holds it.
 #[derive(Debug, thiserror::Error)]

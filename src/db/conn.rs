@@ -71,6 +71,15 @@ impl Conn {
         Ok(())
     }
 
+    /// Marks the point to which [`Self::undo`] goes back.
+    pub async fn mark(&mut self) -> Result<()> {
+        sql("SAVEPOINT mark").run(self).await.map(drop)
+    }
+
+    pub async fn undo(&mut self) -> Result<()> {
+        sql("ROLLBACK TO SAVEPOINT mark").run(self).await.map(drop)
+    }
+
     /// Rings [`Db::bell`] after the commit.
     pub fn wake(&mut self, topic: impl Into<Uuid>) {
         let topic = topic.into();

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::{Conn, Db, Result, sql};
 
 /// Only ever appended to.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_gateway.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_gateway.sql"),include_str!("../../migrations/0002_channels.sql"),include_str!("../../migrations/0003_api.sql"),include_str!("../../migrations/0004_console.sql"),include_str!("../../migrations/0005_workflows.sql")];
 const LOCK: Uuid = Uuid::from_u128(1);
 
 pub async fn run(db: &Db) -> anyhow::Result<()> {

@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::Sql;
+use crate::model::Timestamp;
 
 text_enum! {
     #[derive(Default)]
@@ -18,6 +19,13 @@ text_enum! {
 pub struct Position {
     pub rank: i64,
     pub id: Uuid,
+}
+
+impl Position {
+    /// In a list that is sorted by a unique number.
+    pub fn at(seq: i64) -> Self {
+        Self { rank: seq, id: Uuid::nil() }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +57,13 @@ impl Page {
 }
 
 impl Sql {
+    /// Adds a lower bound on the sorted time. Going forward the cursor is the tighter bound, and SQLite, given
+    /// both, might seek to the looser one.
+    pub fn since(self, condition: &'static str, bound: Option<Timestamp>, page: Page) -> Self {
+        let is_past = |bound: &Timestamp| page.order == Order::Asc && page.after.is_some_and(|after| after.rank > bound.millis());
+        self.filter(condition, bound.filter(|bound| !is_past(bound)))
+    }
+
     /// Ends a statement that has a `WHERE` with one page, sorted by two columns.
     pub fn page(mut self, rank: &'static str, id: &'static str, page: Page) -> Self {
         let (beyond, direction) = page.words();

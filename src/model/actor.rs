@@ -14,18 +14,21 @@ text_enum! {
 }
 
 /// Who made a change. The name is copied in, so that history outlives what it names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Actor {
     pub kind: ActorKind,
     pub name: String,
     /// The person who answers for an API key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// How many workflows, each set off by the one before, led to this change.
+    #[serde(skip)]
+    pub depth: u32,
 }
 
 impl Actor {
     pub fn new(kind: ActorKind, name: impl Into<String>) -> Self {
-        Self { kind, name: name.into(), owner: None }
+        Self { kind, name: name.into(), owner: None, depth: 0 }
     }
 
     pub fn command() -> Self {

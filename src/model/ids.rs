@@ -47,15 +47,20 @@ ids! {
     EndpointId,
     EventId,
     FieldId,
+    FolderId,
     KeyId,
     MediaId,
     MessageId,
     PersonId,
+    RepliesListId,
     RequestId,
+    RunId,
     SourceId,
     TagId,
     UserId,
+    VersionId,
     WebhookId,
+    WorkflowId,
 }
 
 /// Ids grow with time, which keeps inserts at the end of their indexes.

@@ -205,4 +205,13 @@ impl Fault {
     }
 }
 
-json_columns!(Content, Fault);
+/// Where a received file can be fetched.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MediaSource {
+    /// The provider gives its URL when asked with this id.
+    Id(String),
+    Url(url::Url),
+}
+
+json_columns!(Content, Fault, MediaSource);

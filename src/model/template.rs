@@ -87,9 +87,3 @@ impl Body {
 pub fn position(slot: &str) -> Option<usize> {
     slot.parse().ok()
 }
-
-/// Meta refuses a value with a line break, a tab or a run of spaces.
-pub fn fit_for_meta(value: &str) -> String {
-    let words = value.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}

@@ -21,6 +21,20 @@ pub fn caseless(name: &str) -> String {
     name.trim().nfc().flat_map(char::to_lowercase).collect()
 }
 
+pub const MAX_NAME_CHARS: usize = 200;
+
+/// A typed name on one line, unless it is blank or too long.
+pub fn name(typed: &str) -> Option<String> {
+    Some(one_line(typed)).filter(|name| (1..=MAX_NAME_CHARS).contains(&name.chars().count()))
+}
+
+/// Line breaks, tabs and runs of spaces become one space, which is also all that Meta takes in a template's value.
+pub fn one_line(text: &str) -> String {
+    let text = text.replace('\0', "");
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
 /// The first `most` characters.
 pub fn start(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end])

@@ -10,7 +10,7 @@ use super::{
     log::DeliveryStatus,
 };
 use crate::{
-    app::App,
+    app::{App, Scope},
     catalog::Entry,
     config::Webhook,
     db::{Conn, ROWS_PER_INSERT, Result, sql},
@@ -144,6 +144,30 @@ async fn release_next(tx: &mut Conn, webhook: WebhookId, order_key: Uuid, now: T
         .run(tx)
         .await
         .map(drop)
+}
+
+/// Makes due each held-back delivery that is first in its line, because those ahead of it were deleted.
+pub async fn release_orphans(scope: &mut Scope) -> Result<()> {
+    let webhooks: Vec<_> = scope.catalog.webhooks.of(scope.account).map(|webhook| webhook.id).collect();
+    sql("UPDATE deliveries SET next_attempt_at = ? WHERE next_attempt_at IS NULL AND seq IN (SELECT min(seq) FROM deliveries")
+        .bind(&scope.now)
+        .push("WHERE status = 'pending' AND order_key IS NOT NULL AND webhook_id IN")
+        .list(&webhooks)
+        .push("GROUP BY webhook_id, order_key)")
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+/// Fails some of the deliveries of a webhook that is no more, so that they can be pruned. True when there were any.
+pub async fn abandon(conn: &mut Conn, webhook: WebhookId, now: Timestamp) -> Result<bool> {
+    let changed = sql("UPDATE deliveries SET status = 'failed', leased = FALSE, next_attempt_at = NULL, finished_at = ? WHERE seq IN")
+        .push("(SELECT seq FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL UNION ALL")
+        .push("SELECT seq FROM deliveries WHERE webhook_id = ? AND status = 'pending' AND order_key IS NOT NULL LIMIT 256)")
+        .with(cells![now, webhook, webhook])
+        .run(conn)
+        .await?;
+    Ok(changed > 0)
 }
 
 /// How many deliveries a webhook has pending, and since when the oldest of them.

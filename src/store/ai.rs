@@ -1,0 +1,38 @@
+//! The three fields that tell a bot whether it may answer a contact.
+
+use super::{
+    contacts::{self, Contact},
+    history::Change,
+};
+use crate::{app::Scope, db::Result, model::Timestamp};
+
+/// What is `None` stays as it is.
+#[derive(Clone, Copy, Default)]
+pub struct AiChange {
+    pub is_ai_enabled: Option<bool>,
+    pub external_ai_enabled: Option<bool>,
+    pub paused_until: Option<Option<Timestamp>>,
+}
+
+impl AiChange {
+    /// A person has taken the conversation over.
+    pub const TAKEN_OVER: Self = Self { is_ai_enabled: None, external_ai_enabled: Some(false), paused_until: None };
+}
+
+/// A pause also turns the external AI off, and it stays off when the pause ends.
+pub async fn set(scope: &mut Scope, contact: &mut Contact, change: AiChange) -> Result<()> {
+    let old = (contact.is_ai_enabled, contact.external_ai_enabled, contact.ai_paused_until);
+    let pauses = matches!(change.paused_until, Some(Some(_)));
+    let new = (
+        change.is_ai_enabled.unwrap_or(old.0),
+        change.external_ai_enabled.unwrap_or(old.1 && !pauses),
+        change.paused_until.unwrap_or(old.2),
+    );
+    if new == old {
+        return Ok(());
+    }
+    (contact.is_ai_enabled, contact.external_ai_enabled, contact.ai_paused_until) = new;
+    let pause = new.2.map(|until| format!(", ai_paused_until={until}")).unwrap_or_default();
+    let detail = format!("is_ai_enabled={}, external_ai_enabled={}{pause}", new.0, new.1);
+    contacts::change(scope, contact, Change::AiChanged, &detail).await
+}

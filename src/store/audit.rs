@@ -1,0 +1,54 @@
+//! Who changed the account's set-up.
+
+use crate::{
+    app::Scope,
+    db::{Page, Position, Result, sql},
+    model::{Actor, Timestamp},
+};
+
+text_enum! {
+    pub enum Action {
+        KeyCreated = "api_key.created",
+        KeyRevoked = "api_key.revoked",
+        UserCreated = "user.created",
+        UserDeleted = "user.deleted",
+        WebhookCreated = "webhook.created",
+        WebhookUpdated = "webhook.updated",
+        WebhookDeleted = "webhook.deleted",
+        WebhookSecretRotated = "webhook.secret_rotated",
+        EndpointCreated = "endpoint.created",
+        EndpointUpdated = "endpoint.updated",
+        EndpointSecretRotated = "endpoint.secret_rotated",
+        WorkflowCreated = "workflow.created",
+        WorkflowUpdated = "workflow.updated",
+        WorkflowPublished = "workflow.published",
+        WorkflowUnpublished = "workflow.unpublished",
+        WorkflowDeleted = "workflow.deleted",
+        PersonErased = "person.erased",
+    }
+}
+
+record! {
+    pub struct AuditEntry {
+        pub seq: i64,
+        pub action: Action,
+        pub target: String,
+        pub actor: Actor,
+        pub created_at: Timestamp,
+    }
+}
+
+impl AuditEntry {
+    pub fn position(&self) -> Position {
+        Position::at(self.seq)
+    }
+}
+
+pub async fn add(scope: &mut Scope, action: Action, target: &str) -> Result<()> {
+    let insert = sql("INSERT INTO audit (account_id, action, target, actor, created_at)");
+    insert.values([cells![scope.account, action, target, scope.actor, scope.now]]).run(scope).await.map(drop)
+}
+
+pub async fn list(scope: &mut Scope, page: Page) -> Result<Vec<AuditEntry>> {
+    sql("SELECT * FROM audit WHERE account_id = ?").bind(&scope.account).page_by("seq", page).all(scope).await
+}

@@ -1,0 +1,236 @@
+//! A contact is a person on one channel. Whoever changes one holds its lock, through [`hold`] or
+//! [`super::identities::resolve`].
+
+use serde::Serialize;
+
+use super::history::{self, Change};
+use crate::{
+    app::Scope,
+    db::{Page, Position, Result, Sql, sql},
+    events::EventKind,
+    model::{ActorKind, ConnectionId, ContactId, Identity, PersonId, Phone, Platform, Subject, Timestamp, text},
+    outbox,
+};
+
+const SEARCHED_CHARS: usize = 200;
+
+record! {
+    #[derive(Clone, Serialize)]
+    pub struct Contact {
+        pub id: ContactId,
+        pub person_id: PersonId,
+        /// The subject of the identity under which it was first known.
+        #[serde(skip)]
+        pub subject: Subject,
+        #[serde(skip)]
+        pub identity: Identity,
+        pub platform: Platform,
+        pub phone: Option<Phone>,
+        pub username: Option<String>,
+        pub name: Option<String>,
+        /// The connection on which it last wrote, else the first on which we did.
+        pub connection_id: Option<ConnectionId>,
+        pub opted_out_at: Option<Timestamp>,
+        pub is_blocked: bool,
+        pub is_ai_enabled: bool,
+        pub external_ai_enabled: bool,
+        pub ai_paused_until: Option<Timestamp>,
+        pub automations_paused: bool,
+        pub unread: u32,
+        pub last_message_at: Option<Timestamp>,
+        pub created_at: Timestamp,
+        pub updated_at: Timestamp,
+    }
+}
+
+impl Contact {
+    /// The phone, or else the channel's identifier.
+    pub fn address(&self) -> &str {
+        self.phone.as_ref().map_or(self.identity.value(), Phone::digits)
+    }
+
+    pub fn position(&self) -> Position {
+        Position { rank: self.updated_at.millis(), id: self.id.0 }
+    }
+
+    pub fn conversation_position(&self) -> Position {
+        Position { rank: self.last_message_at.map_or(0, Timestamp::millis), id: self.id.0 }
+    }
+
+    pub async fn raise(&self, scope: &mut Scope, kind: EventKind, data: &(impl Serialize + Sync)) -> Result<()> {
+        outbox::raise(scope, kind, (self.id, self.subject), data).await
+    }
+}
+
+pub(super) fn select() -> Sql {
+    sql("SELECT c.*, (SELECT identity FROM identities WHERE subject = c.subject) AS identity,")
+        .push("(SELECT min(o.opted_out_at) FROM identities i JOIN opt_outs o ON o.subject = i.subject")
+        .push("WHERE i.contact_id = c.id) AS opted_out_at FROM contacts c")
+}
+
+/// The id of a contact that was merged away finds the one that it became.
+pub async fn get(scope: &mut Scope, id: ContactId) -> Result<Option<Contact>> {
+    select()
+        .push("WHERE c.id = coalesce((SELECT contact_id FROM former_contacts WHERE id = ?), ?) AND c.account_id = ?")
+        .with(cells![id, id, scope.account])
+        .optional(scope)
+        .await
+}
+
+/// Locks a contact and reads it.
+pub async fn hold(scope: &mut Scope, mut id: ContactId) -> Result<Option<Contact>> {
+    loop {
+        scope.lock(id).await?;
+        match get(scope, id).await? {
+            Some(merged) if merged.id != id => id = merged.id,
+            found => return Ok(found),
+        }
+    }
+}
+
+pub async fn find(scope: &mut Scope, identity: &Identity) -> Result<Option<Contact>> {
+    let query = select().push("WHERE c.id = (SELECT contact_id FROM identities WHERE subject = ?)");
+    query.bind(&scope.subject(identity)).optional(scope).await
+}
+
+/// The contacts with these ids, which must have come from the account's own rows.
+pub async fn many(scope: &mut Scope, ids: &[ContactId]) -> Result<Vec<Contact>> {
+    select().push("WHERE c.id IN").list(ids).push("ORDER BY c.id").all(scope).await
+}
+
+pub async fn of_person(scope: &mut Scope, person: PersonId) -> Result<Vec<Contact>> {
+    select().push("WHERE c.person_id = ? ORDER BY c.id").bind(&person).all(scope).await
+}
+
+/// By last activity.
+pub async fn list(scope: &mut Scope, updated_since: Option<Timestamp>, page: Page) -> Result<Vec<Contact>> {
+    let query = select().push("WHERE c.account_id = ?").bind(&scope.account);
+    query.since("AND c.updated_at >= ?", updated_since, page).page("c.updated_at", "c.id", page).all(scope).await
+}
+
+pub async fn with_username(scope: &mut Scope, username: &str) -> Result<Vec<Contact>> {
+    let username = text::caseless(username.trim().trim_start_matches('@'));
+    select().push("WHERE c.account_id = ? AND c.username = ?").with(cells![scope.account, username]).all(scope).await
+}
+
+/// Those whose name starts with `typed`, whatever its case and accents. Then those in whose name a later word
+/// does, which no index can find, and so only among the most recently active.
+pub async fn named(scope: &mut Scope, typed: &str, most: usize) -> Result<Vec<Contact>> {
+    const RECENT: usize = 10_000;
+    let start = text::folded(typed);
+    if start.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut found: Vec<Contact> = select()
+        .push("WHERE c.account_id = ? AND c.search_name >= ? AND c.search_name < ? ORDER BY c.search_name")
+        .with(cells![scope.account, start, format!("{start}{}", char::MAX)])
+        .limit(most)
+        .all(scope)
+        .await?;
+    let later: Vec<ContactId> = sql("SELECT id FROM (SELECT id, search_name FROM contacts WHERE account_id = ?")
+        .bind(&scope.account)
+        .push("ORDER BY updated_at DESC")
+        .limit(RECENT)
+        .push(") AS recent WHERE search_name LIKE ? AND search_name NOT LIKE ?")
+        .with(cells![format!("% {start}%"), format!("{start}%")])
+        .limit(most - found.len())
+        .all(scope)
+        .await?;
+    found.extend(many(scope, &later).await?);
+    Ok(found)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Conversations {
+    pub platform: Option<Platform>,
+    pub unread: Option<bool>,
+    pub after: Option<Timestamp>,
+}
+
+/// The contacts that have a direct message, by the last one.
+pub async fn conversations(scope: &mut Scope, filter: Conversations, page: Page) -> Result<Vec<Contact>> {
+    select()
+        .push("WHERE c.account_id = ? AND c.last_message_at IS NOT NULL")
+        .bind(&scope.account)
+        .push(filter.unread.map_or("", |unread| if unread { "AND c.unread > 0" } else { "AND c.unread = 0" }))
+        .filter("AND c.platform = ?", filter.platform)
+        .since("AND c.last_message_at > ?", filter.after, page)
+        .page("c.last_message_at", "c.id", page)
+        .all(scope)
+        .await
+}
+
+pub(super) fn search_name(name: Option<&str>) -> Option<String> {
+    name.map(|name| text::start(&text::folded(name), SEARCHED_CHARS).to_owned())
+}
+
+/// Writes a held contact back. `updated_at` is its last activity, which edits by programs are not.
+pub async fn save(scope: &mut Scope, contact: &mut Contact) -> Result<()> {
+    if !matches!(scope.actor.kind, ActorKind::ApiKey | ActorKind::Workflow) {
+        contact.updated_at = scope.now;
+    }
+    let c = &*contact;
+    sql("UPDATE contacts SET person_id = ?, phone = ?, username = ?, name = ?, search_name = ?, connection_id = ?,")
+        .with(cells![c.person_id, c.phone, c.username, c.name, search_name(c.name.as_deref()), c.connection_id])
+        .push("is_blocked = ?, is_ai_enabled = ?, external_ai_enabled = ?, ai_paused_until = ?, automations_paused = ?,")
+        .with(cells![c.is_blocked, c.is_ai_enabled, c.external_ai_enabled, c.ai_paused_until, c.automations_paused])
+        .push("unread = ?, last_message_at = ?, updated_at = ? WHERE id = ?")
+        .with(cells![c.unread, c.last_message_at, c.updated_at, c.id])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+/// Saves a change together with its line of history.
+pub async fn change(scope: &mut Scope, contact: &mut Contact, change: Change, detail: &str) -> Result<()> {
+    save(scope, contact).await?;
+    history::add(scope, contact.id, change, detail).await
+}
+
+pub async fn rename(scope: &mut Scope, contact: &mut Contact, name: &str) -> Result<()> {
+    if contact.name.as_deref() == Some(name) {
+        return Ok(());
+    }
+    contact.name = Some(name.to_owned());
+    change(scope, contact, Change::Renamed, name).await
+}
+
+pub async fn set_blocked(scope: &mut Scope, contact: &mut Contact, is_blocked: bool) -> Result<()> {
+    if std::mem::replace(&mut contact.is_blocked, is_blocked) == is_blocked {
+        return Ok(());
+    }
+    change(scope, contact, if is_blocked { Change::Blocked } else { Change::Unblocked }, "").await
+}
+
+pub async fn pause_automations(scope: &mut Scope, contact: &mut Contact, is_paused: bool) -> Result<()> {
+    if std::mem::replace(&mut contact.automations_paused, is_paused) == is_paused {
+        return Ok(());
+    }
+    change(scope, contact, if is_paused { Change::AutomationsPaused } else { Change::AutomationsResumed }, "").await
+}
+
+/// Reading a conversation is no activity of the contact's, so `updated_at` stays.
+pub async fn mark_read(scope: &mut Scope, contact: &Contact, is_read: bool) -> Result<()> {
+    let unread = if is_read { 0 } else { contact.unread.max(1) };
+    sql("UPDATE contacts SET unread = ? WHERE id = ?").with(cells![unread, contact.id]).run(scope).await.map(drop)
+}
+
+/// Says that two contacts, usually on different channels, are one person.
+pub async fn link(scope: &mut Scope, contact: &Contact, other: &Contact) -> Result<()> {
+    let update = sql("UPDATE contacts SET person_id = ? WHERE person_id = ?");
+    update.with(cells![contact.person_id, other.person_id]).run(scope).await?;
+    history::add(scope, contact.id, Change::Linked, &other.id.to_string()).await?;
+    history::add(scope, other.id, Change::Linked, &contact.id.to_string()).await
+}
+
+/// The contacts that are opted out, by id.
+pub async fn opted_out(scope: &mut Scope, after: Option<ContactId>, most: usize) -> Result<Vec<ContactId>> {
+    sql("SELECT DISTINCT i.contact_id FROM opt_outs o JOIN identities i ON i.subject = o.subject")
+        .push("WHERE o.account_id = ? AND o.opted_out_at IS NOT NULL")
+        .bind(&scope.account)
+        .filter("AND i.contact_id > ?", after)
+        .push("ORDER BY i.contact_id")
+        .limit(most)
+        .all(scope)
+        .await
+}

@@ -1,0 +1,59 @@
+//! Notes for the workflow engine, written in the transaction of what they tell of.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    app::Scope,
+    db::{Conn, Result, sql},
+    model::{AccountId, ConnectionId, ContactId, Timestamp},
+};
+
+/// Rings when the engine has work.
+pub const BELL: Uuid = Uuid::from_u128(3);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Cue {
+    /// `button` is the id of a workflow's reply button, when the message is a tap on one.
+    Message { connection: ConnectionId, text: String, button: Option<String> },
+    Comment { connection: ConnectionId, text: String, comment_id: String },
+    Created,
+    Tagged { tag: String },
+    Posted { slug: String },
+}
+
+json_columns!(Cue);
+
+record! {
+    pub struct Given {
+        pub seq: i64,
+        pub account_id: AccountId,
+        pub contact_id: ContactId,
+        pub cue: Cue,
+        pub depth: u32,
+        pub created_at: Timestamp,
+    }
+}
+
+/// An account without workflows pays one lookup.
+pub async fn give(scope: &mut Scope, contact: ContactId, cue: Cue) -> Result<()> {
+    let written = sql("INSERT INTO cues (account_id, contact_id, cue, depth, created_at) SELECT ?, ?, ?, ?, ?")
+        .push("WHERE EXISTS (SELECT 1 FROM workflows WHERE account_id = ?)")
+        .with(cells![scope.account, contact, cue, scope.actor.depth, scope.now, scope.account])
+        .run(scope)
+        .await?;
+    if written > 0 {
+        scope.wake(BELL);
+    }
+    Ok(())
+}
+
+pub async fn oldest(conn: &mut Conn, most: usize) -> Result<Vec<Given>> {
+    sql("SELECT * FROM cues ORDER BY seq").limit(most).all(conn).await
+}
+
+/// False when another node has taken it.
+pub async fn take(conn: &mut Conn, cue: &Given) -> Result<bool> {
+    Ok(sql("DELETE FROM cues WHERE seq = ?").bind(&cue.seq).run(conn).await? > 0)
+}

@@ -1,0 +1,136 @@
+//! Custom fields, and each contact's values for them.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{
+    contacts::{self, Contact},
+    history::Change,
+};
+use crate::{
+    app::Scope,
+    catalog::Origin,
+    db::{Conn, Result, Sql, sql},
+    events::EventKind,
+    mapping,
+    model::{
+        AccountId, ContactId, FieldId,
+        field::{Definition, FieldType},
+        new_id,
+        text::caseless,
+    },
+};
+
+record! {
+    #[derive(Clone)]
+    pub struct Field {
+        pub id: FieldId,
+        pub key: String,
+        pub origin: Origin,
+        pub definition: Definition,
+    }
+}
+
+/// A contact's value for one field.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct FieldValue {
+    pub field_id: FieldId,
+    pub key: String,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: FieldType,
+    /// Text or a number. It is null only in the event that tells of its clearing.
+    pub value: Value,
+}
+
+impl Field {
+    /// A mapping brought it, and nobody has confirmed it yet.
+    pub fn is_pending(&self) -> bool {
+        self.origin == Origin::Found
+    }
+
+    /// Values that were kept as text while the field was pending show in the type that it got.
+    fn with(&self, stored: Value) -> FieldValue {
+        let Definition { name, kind, .. } = self.definition.clone();
+        let value = stored.as_str().filter(|_| kind != FieldType::Text).and_then(|text| self.definition.read(text).ok());
+        FieldValue { field_id: self.id, key: self.key.clone(), name, kind, value: value.unwrap_or(stored) }
+    }
+}
+
+pub async fn all(scope: &mut Scope) -> Result<Vec<Field>> {
+    sql("SELECT * FROM custom_fields WHERE account_id = ? ORDER BY id").bind(&scope.account).all(scope).await
+}
+
+pub fn by_key<'f>(fields: &'f [Field], key: &str) -> Option<&'f Field> {
+    let exact = fields.iter().find(|field| field.key == key);
+    exact.or_else(|| fields.iter().find(|field| caseless(&field.key) == caseless(key)))
+}
+
+fn insert(account: AccountId, key: &str, origin: Origin, definition: &Definition) -> Sql {
+    sql("INSERT INTO custom_fields (id, account_id, key, origin, definition)")
+        .values([cells![new_id::<FieldId>(), account, key, origin, definition]])
+        .push("ON CONFLICT (account_id, key) DO")
+}
+
+const REDEFINE: &str = "UPDATE SET origin = excluded.origin, definition = excluded.definition";
+
+pub async fn declare(conn: &mut Conn, account: AccountId, key: &str, definition: &Definition) -> Result<FieldId> {
+    insert(account, key, Origin::File, definition).push(REDEFINE).push("RETURNING id").one(conn).await
+}
+
+/// Creates a field or confirms a pending one. False when the file declares that key.
+pub async fn define(scope: &mut Scope, key: &str, definition: &Definition) -> Result<bool> {
+    let upsert = insert(scope.account, key, Origin::User, definition).push(REDEFINE);
+    Ok(upsert.push("WHERE custom_fields.origin <> 'file'").run(scope).await? > 0)
+}
+
+/// Makes a pending text field. The flag is false when another request got there first.
+pub async fn propose(scope: &mut Scope, key: &str) -> Result<(Field, bool)> {
+    let is_new = insert(scope.account, key, Origin::Found, &Definition::text(key)).push("NOTHING").run(scope).await? > 0;
+    let select = sql("SELECT * FROM custom_fields WHERE account_id = ? AND key = ?").with(cells![scope.account, key]);
+    Ok((select.one(scope).await?, is_new))
+}
+
+/// Of every account.
+pub async fn from_file(conn: &mut Conn) -> Result<Vec<(FieldId, String)>> {
+    sql("SELECT id, key FROM custom_fields WHERE origin = 'file'").all(conn).await
+}
+
+/// Hands a field that left the file to the console, with its values.
+pub async fn release(conn: &mut Conn, id: FieldId) -> Result<()> {
+    sql("UPDATE custom_fields SET origin = 'user' WHERE id = ?").bind(&id).run(conn).await.map(drop)
+}
+
+pub async fn values(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, FieldValue)>> {
+    let fields = all(scope).await?;
+    let rows: Vec<(ContactId, FieldId, Value)> = sql("SELECT contact_id, field_id, value FROM field_values WHERE contact_id IN")
+        .list(contacts)
+        .push("ORDER BY field_id")
+        .all(scope)
+        .await?;
+    let described = |(contact, id, value)| Some((contact, fields.iter().find(|field| field.id == id)?.with(value)));
+    Ok(rows.into_iter().filter_map(described).collect())
+}
+
+pub async fn values_of(scope: &mut Scope, contact: ContactId) -> Result<Vec<FieldValue>> {
+    Ok(values(scope, &[contact]).await?.into_iter().map(|(_, value)| value).collect())
+}
+
+/// Stores a value that the field has accepted, or clears it with null.
+pub async fn set(scope: &mut Scope, contact: &mut Contact, field: &Field, value: Value) -> Result<()> {
+    let statement = if value.is_null() {
+        sql("DELETE FROM field_values WHERE contact_id = ? AND field_id = ?").with(cells![contact.id, field.id])
+    } else {
+        sql("INSERT INTO field_values (contact_id, field_id, value)")
+            .values([cells![contact.id, field.id, value]])
+            .push("ON CONFLICT (contact_id, field_id) DO UPDATE SET value = excluded.value")
+            .push("WHERE field_values.value <> excluded.value")
+    };
+    if statement.run(scope).await? == 0 {
+        return Ok(());
+    }
+    let detail = format!("{}: {}", field.definition.name, mapping::text(&value).unwrap_or_default());
+    contacts::change(scope, contact, Change::FieldChanged, &detail).await?;
+    contact.raise(scope, EventKind::FieldChanged, &json!({"contact_id": contact.id, "custom_field": field.with(value)})).await
+}

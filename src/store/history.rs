@@ -1,0 +1,64 @@
+//! What happened to each contact, and who did it.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    app::Scope,
+    db::{Page, Position, Result, sql},
+    model::{Actor, ContactId, Timestamp},
+};
+
+text_enum! {
+    pub enum Change {
+        Created = "created",
+        Renamed = "renamed",
+        PhoneChanged = "phone_changed",
+        Merged = "merged",
+        Linked = "linked",
+        Consent = "consent",
+        OptedOut = "opted_out",
+        OptedIn = "opted_in",
+        MarketingStopped = "marketing_stopped",
+        MarketingResumed = "marketing_resumed",
+        Blocked = "blocked",
+        Unblocked = "unblocked",
+        TagAdded = "tag_added",
+        TagRemoved = "tag_removed",
+        FieldChanged = "field_changed",
+        AiChanged = "ai_changed",
+        AutomationsPaused = "automations_paused",
+        AutomationsResumed = "automations_resumed",
+        HandedOff = "handed_off",
+    }
+}
+
+record! {
+    #[derive(Serialize, ToSchema)]
+    pub struct HistoryEntry {
+        #[serde(skip)]
+        pub seq: i64,
+        pub change: Change,
+        pub detail: String,
+        pub actor: Actor,
+        pub created_at: Timestamp,
+    }
+}
+
+impl HistoryEntry {
+    pub fn position(&self) -> Position {
+        Position::at(self.seq)
+    }
+}
+
+pub async fn add(scope: &mut Scope, contact: ContactId, change: Change, detail: &str) -> Result<()> {
+    sql("INSERT INTO contact_history (account_id, contact_id, change, detail, actor, created_at)")
+        .values([cells![scope.account, contact, change, detail, scope.actor, scope.now]])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+pub async fn of(scope: &mut Scope, contact: ContactId, page: Page) -> Result<Vec<HistoryEntry>> {
+    sql("SELECT * FROM contact_history WHERE contact_id = ?").bind(&contact).page_by("seq", page).all(scope).await
+}

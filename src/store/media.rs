@@ -1,0 +1,131 @@
+//! What is known of each file. Its bytes are in [`crate::blobs`].
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use crate::{
+    app::Scope,
+    db::{Conn, Result, sql},
+    model::{AccountId, ConnectionId, ContactId, MediaId, Timestamp, message::MediaSource, new_id},
+};
+
+/// How long received media lasts.
+pub const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+/// Rings when there is something to download.
+pub const BELL: Uuid = Uuid::from_u128(4);
+
+text_enum! {
+    pub enum MediaState {
+        /// Still to be downloaded or uploaded.
+        Pending = "pending",
+        Stored = "stored",
+        /// It expired, was erased, or could never be fetched.
+        Gone = "gone",
+    }
+}
+
+record! {
+    #[derive(serde::Serialize)]
+    pub struct Media {
+        pub id: MediaId,
+        #[serde(skip)]
+        pub account_id: AccountId,
+        /// Only received media has one.
+        pub connection_id: Option<ConnectionId>,
+        pub state: MediaState,
+        #[serde(skip)]
+        pub source: Option<MediaSource>,
+        pub content_type: Option<String>,
+        pub size: Option<usize>,
+        #[serde(skip)]
+        pub failures: usize,
+    }
+}
+
+pub async fn expect_download(
+    scope: &mut Scope,
+    (contact, connection): (ContactId, ConnectionId),
+    source: &MediaSource,
+    content_type: Option<String>,
+) -> Result<MediaId> {
+    let (id, now) = (new_id::<MediaId>(), scope.now);
+    sql("INSERT INTO media (id, account_id, contact_id, connection_id, state, source, content_type, due_at, expires_at, created_at)")
+        .values([cells![id, scope.account, contact, connection, MediaState::Pending, source, content_type, now, now + KEPT_FOR, now]])
+        .run(scope)
+        .await?;
+    scope.wake(BELL);
+    Ok(id)
+}
+
+pub async fn expect_upload(scope: &mut Scope, content_type: &str) -> Result<MediaId> {
+    let id: MediaId = new_id();
+    let insert = sql("INSERT INTO media (id, account_id, state, content_type, created_at)");
+    insert.values([cells![id, scope.account, MediaState::Pending, content_type, scope.now]]).run(scope).await?;
+    Ok(id)
+}
+
+/// Of any account: for the holder of a signed link.
+pub async fn find(conn: &mut Conn, id: MediaId) -> Result<Option<Media>> {
+    sql("SELECT * FROM media WHERE id = ?").bind(&id).optional(conn).await
+}
+
+pub async fn get(scope: &mut Scope, id: MediaId) -> Result<Option<Media>> {
+    Ok(find(scope, id).await?.filter(|media| media.account_id == scope.account))
+}
+
+pub async fn of(scope: &mut Scope, contact: ContactId) -> Result<Vec<Media>> {
+    sql("SELECT * FROM media WHERE contact_id = ? ORDER BY id").bind(&contact).all(scope).await
+}
+
+pub async fn next_due(conn: &mut Conn) -> Result<Option<Timestamp>> {
+    sql("SELECT min(due_at) FROM media WHERE due_at IS NOT NULL").one(conn).await
+}
+
+/// Leases the download that has waited longest.
+pub async fn claim(conn: &mut Conn, now: Timestamp, until: Timestamp) -> Result<Option<Media>> {
+    let due = sql("SELECT * FROM media WHERE due_at <= ? ORDER BY due_at LIMIT 1").bind(&now);
+    let media: Option<Media> = due.locking("FOR UPDATE SKIP LOCKED").optional(conn).await?;
+    if let Some(media) = &media {
+        extend_lease(conn, media.id, until).await?;
+    }
+    Ok(media)
+}
+
+pub async fn extend_lease(conn: &mut Conn, id: MediaId, until: Timestamp) -> Result<()> {
+    sql("UPDATE media SET due_at = ? WHERE id = ? AND due_at IS NOT NULL").with(cells![until, id]).run(conn).await.map(drop)
+}
+
+/// False when it was erased meanwhile, in which case its bytes must go too.
+pub async fn mark_stored(conn: &mut Conn, id: MediaId, size: usize, content_type: Option<String>) -> Result<bool> {
+    let update = sql("UPDATE media SET state = 'stored', size = ?, content_type = coalesce(content_type, ?),")
+        .push("source = NULL, due_at = NULL WHERE id = ? AND state <> 'gone'");
+    Ok(update.with(cells![size, content_type, id]).run(conn).await? > 0)
+}
+
+/// Without a time to retry, it is given up.
+pub async fn mark_failed(conn: &mut Conn, id: MediaId, retry_at: Option<Timestamp>) -> Result<()> {
+    sql("UPDATE media SET failures = failures + 1, due_at = ?")
+        .push(if retry_at.is_some() { "" } else { ", state = 'gone', source = NULL" })
+        .push("WHERE id = ? AND state = 'pending'")
+        .with(cells![retry_at, id])
+        .run(conn)
+        .await
+        .map(drop)
+}
+
+const FORGET: &str = "UPDATE media SET state = 'gone', contact_id = NULL, source = NULL, due_at = NULL,";
+
+/// Makes a contact's media expire now.
+pub async fn disown(scope: &mut Scope, contact: ContactId) -> Result<()> {
+    sql(FORGET).push("expires_at = ? WHERE contact_id = ?").with(cells![scope.now, contact]).run(scope).await.map(drop)
+}
+
+pub async fn expired(conn: &mut Conn, now: Timestamp, most: usize) -> Result<Vec<MediaId>> {
+    sql("SELECT id FROM media WHERE expires_at <= ?").bind(&now).limit(most).all(conn).await
+}
+
+/// Call it once their bytes are deleted.
+pub async fn mark_purged(conn: &mut Conn, ids: &[MediaId]) -> Result<()> {
+    sql(FORGET).push("expires_at = NULL WHERE id IN").list(ids).run(conn).await.map(drop)
+}

@@ -1,0 +1,47 @@
+//! Making one contact of two.
+
+use super::{
+    contacts::{self, Contact},
+    history::{self, Change},
+};
+use crate::{
+    app::Scope,
+    db::{Result, sql},
+};
+
+/// Tables whose rows simply change hands. Opt-outs follow the identities, and duplicate windows the messages.
+const MOVED: [&str; 7] = ["identities", "former_contacts", "contact_history", "messages", "media", "cues", "runs"];
+/// Tables with one row for each contact and key, where the row of the contact that stays wins.
+const UNITED: [(&str, &str); 2] = [("field_values", "field_id"), ("contact_tags", "tag_id")];
+
+/// Moves all that `twin` has to `kept`, which the caller saves. Both are held.
+pub async fn absorb(scope: &mut Scope, kept: &mut Contact, twin: Contact) -> Result<()> {
+    let handover = |table| sql("UPDATE").push(table).push("SET contact_id = ? WHERE contact_id = ?").with(cells![kept.id, twin.id]);
+    for table in MOVED {
+        handover(table).run(scope).await?;
+    }
+    for (table, key) in UNITED {
+        let missing = handover(table).push("AND").push(key).push("NOT IN (SELECT").push(key).push("FROM").push(table);
+        missing.push("WHERE contact_id = ?)").bind(&kept.id).run(scope).await?;
+    }
+    if contacts::of_person(scope, twin.person_id).await?.len() > 1 {
+        contacts::link(scope, kept, &twin).await?;
+    }
+    sql("DELETE FROM contacts WHERE id = ?").bind(&twin.id).run(scope).await?;
+    sql("INSERT INTO former_contacts (id, contact_id)").values([cells![twin.id, kept.id]]).run(scope).await?;
+    history::add(scope, kept.id, Change::Merged, &twin.id.to_string()).await?;
+
+    let is_twin_fresher = twin.last_message_at > kept.last_message_at;
+    kept.connection_id = twin.connection_id.filter(|_| is_twin_fresher).or(kept.connection_id).or(twin.connection_id);
+    kept.phone = kept.phone.take().or(twin.phone);
+    kept.name = kept.name.take().or(twin.name);
+    kept.username = kept.username.take().or(twin.username);
+    kept.is_blocked |= twin.is_blocked;
+    kept.automations_paused |= twin.automations_paused;
+    kept.is_ai_enabled &= twin.is_ai_enabled;
+    kept.external_ai_enabled &= twin.external_ai_enabled;
+    kept.ai_paused_until = kept.ai_paused_until.max(twin.ai_paused_until);
+    kept.last_message_at = kept.last_message_at.max(twin.last_message_at);
+    kept.unread += twin.unread;
+    Ok(())
+}

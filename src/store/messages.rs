@@ -1,0 +1,223 @@
+//! Messages in both directions, and the events that tell of them.
+
+use uuid::Uuid;
+
+use super::{contacts::Contact, media};
+use crate::{
+    app::Scope,
+    db::{Conn, Page, Position, Result, sql},
+    events::{self, EventKind},
+    links::{self, Purpose},
+    model::{
+        Actor, ConnectionId, ContactId, MessageId, Timestamp,
+        message::{Cause, Content, Direction, Fault, MessageStatus, SenderType},
+        new_id,
+    },
+};
+
+/// The kind of an Instagram comment and of our public reply to one. Neither is part of a conversation.
+pub const COMMENT: &str = "comment";
+
+record! {
+    #[derive(Clone, serde::Serialize)]
+    pub struct Message {
+        pub id: MessageId,
+        pub contact_id: ContactId,
+        pub connection_id: ConnectionId,
+        pub direction: Direction,
+        pub sender_type: SenderType,
+        pub actor: Actor,
+        pub kind: String,
+        pub content: Content,
+        pub status: MessageStatus,
+        pub provider_id: Option<String>,
+        pub error: Option<Fault>,
+        pub requested_at: Timestamp,
+        pub created_at: Timestamp,
+    }
+}
+
+impl Message {
+    /// One of ours, about to be sent.
+    pub fn outbound(scope: &Scope, contact: ContactId, connection: ConnectionId, sender: SenderType, content: Content) -> Self {
+        Self {
+            id: new_id(),
+            contact_id: contact,
+            connection_id: connection,
+            direction: Direction::Outbound,
+            sender_type: sender,
+            actor: scope.actor.clone(),
+            kind: content.kind().to_owned(),
+            content,
+            status: MessageStatus::Sending,
+            provider_id: None,
+            error: None,
+            requested_at: scope.now,
+            created_at: scope.now,
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        Position { rank: self.created_at.millis(), id: self.id.0 }
+    }
+
+    /// Tells the webhooks of this message as it now stands.
+    pub async fn announce(&self, scope: &mut Scope, kind: EventKind, contact: &Contact) -> Result<()> {
+        let media = self.content.media.first();
+        let connection = scope.catalog.connections.get(self.connection_id);
+        let data = events::Message {
+            message_id: self.id.0,
+            kind: self.kind.clone(),
+            content: self.content.text.clone(),
+            media_url: media.map(|file| links::url(&scope.app, Purpose::Download, file.media_id, scope.now + media::KEPT_FOR)),
+            media_mimetype: media.and_then(|file| file.content_type.clone()),
+            media_caption: media.and(self.content.text.clone()),
+            direction: self.direction.to_string(),
+            sender_type: self.sender_type.to_string(),
+            status: self.status.to_string(),
+            created_at: self.created_at,
+            button: self.content.tap.as_ref().map(|tap| events::Button {
+                id: tap.id.clone(),
+                title: tap.title.clone(),
+                source: tap.source.to_string(),
+            }),
+            reply_to_message_id: self.content.reply_to.map(Into::into),
+            error: self.error.as_ref().map(ToString::to_string),
+            contact: events::Contact {
+                id: contact.id.0,
+                phone: contact.phone.as_ref().map(ToString::to_string),
+                name: contact.name.clone(),
+                source_platform: contact.platform.to_string(),
+                is_ai_enabled: contact.is_ai_enabled,
+                external_ai_enabled: contact.external_ai_enabled,
+                ai_paused_until: contact.ai_paused_until,
+                opted_out_at: contact.opted_out_at,
+            },
+            connection: events::Connection {
+                id: self.connection_id.0,
+                kind: contact.platform.to_string(),
+                name: connection.map(|connection| connection.name.clone()).unwrap_or_default(),
+            },
+        };
+        contact.raise(scope, kind, &data).await
+    }
+}
+
+/// `answer_by` is when the provider's call, if there is to be one, has to be over.
+pub async fn insert(scope: &mut Scope, m: &Message, answer_by: Option<Timestamp>) -> Result<()> {
+    let template_name = m.content.template.as_ref().map(|template| template.name.clone());
+    sql("INSERT INTO messages (id, account_id, contact_id, connection_id, direction, sender_type, actor, kind, content,")
+        .push("template_name, status, provider_id, requested_at, answer_by, created_at)")
+        .values([cells![
+            m.id,
+            scope.account,
+            m.contact_id,
+            m.connection_id,
+            m.direction,
+            m.sender_type,
+            m.actor,
+            m.kind,
+            m.content,
+            template_name,
+            m.status,
+            m.provider_id,
+            m.requested_at,
+            answer_by,
+            m.created_at
+        ]])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+/// Writes back a message whose contact is held.
+pub async fn save(scope: &mut Scope, m: &Message) -> Result<()> {
+    sql("UPDATE messages SET status = ?, provider_id = ?, error = ?, content = ?, answer_by = NULL WHERE id = ?")
+        .with(cells![m.status, m.provider_id, m.error, m.content, m.id])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+pub async fn get(scope: &mut Scope, id: MessageId) -> Result<Option<Message>> {
+    sql("SELECT * FROM messages WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
+}
+
+pub async fn by_provider_id(scope: &mut Scope, connection: ConnectionId, provider_id: &str) -> Result<Option<Message>> {
+    sql("SELECT * FROM messages WHERE provider_id = ? AND connection_id = ? ORDER BY id DESC LIMIT 1")
+        .with(cells![provider_id, connection])
+        .optional(scope)
+        .await
+}
+
+/// Every message with a contact, also comments and those that never went out.
+pub async fn with(scope: &mut Scope, contact: ContactId, page: Page) -> Result<Vec<Message>> {
+    sql("SELECT * FROM messages WHERE contact_id = ?").bind(&contact).page("created_at", "id", page).all(scope).await
+}
+
+pub async fn conversation(scope: &mut Scope, contact: ContactId, after: Option<Timestamp>, page: Page) -> Result<Vec<Message>> {
+    sql("SELECT * FROM messages WHERE contact_id = ? AND status <> 'refused' AND kind <> 'comment'")
+        .bind(&contact)
+        .since("AND created_at > ?", after, page)
+        .page("created_at", "id", page)
+        .all(scope)
+        .await
+}
+
+/// The last message of each contact's conversation.
+pub async fn latest(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<Message>> {
+    sql("SELECT * FROM messages WHERE id IN (SELECT (SELECT id FROM messages WHERE contact_id = c.id")
+        .push("AND status <> 'refused' AND kind <> 'comment' ORDER BY created_at DESC, id DESC LIMIT 1) FROM contacts c WHERE c.id IN")
+        .list(contacts)
+        .push(")")
+        .all(scope)
+        .await
+}
+
+/// The sends of a template to a contact that were reserved after `since`, the newest first.
+pub async fn of_template(scope: &mut Scope, contact: ContactId, name: &str, since: Timestamp) -> Result<Vec<Message>> {
+    sql("SELECT * FROM messages WHERE contact_id = ? AND created_at > ? AND template_name = ? ORDER BY created_at DESC")
+        .with(cells![contact, since, name])
+        .all(scope)
+        .await
+}
+
+const LAST_INBOUND: &str = "AND direction = 'inbound' AND kind <> 'comment' ORDER BY created_at DESC LIMIT 1";
+
+pub async fn last_inbound(scope: &mut Scope, contact: ContactId, connection: ConnectionId) -> Result<Option<Timestamp>> {
+    let query = sql("SELECT created_at FROM messages WHERE contact_id = ? AND connection_id = ?").push(LAST_INBOUND);
+    query.with(cells![contact, connection]).optional(scope).await
+}
+
+/// When each contact last wrote on its conversation's connection.
+pub async fn last_inbounds(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, Option<Timestamp>)>> {
+    sql("SELECT c.id, (SELECT created_at FROM messages WHERE contact_id = c.id AND connection_id = c.connection_id")
+        .push(LAST_INBOUND)
+        .push(") FROM contacts c WHERE c.id IN")
+        .list(contacts)
+        .all(scope)
+        .await
+}
+
+/// Marks as unknown the sends whose process died before their answer came.
+pub async fn give_up_on_unanswered(conn: &mut Conn, now: Timestamp) -> Result<()> {
+    sql("UPDATE messages SET status = 'unknown', error = ?, answer_by = NULL WHERE answer_by < ?")
+        .with(cells![Fault::new(Cause::NoAnswer, "the gateway stopped before the provider answered"), now])
+        .run(conn)
+        .await
+        .map(drop)
+}
+
+pub async fn any_unanswered(conn: &mut Conn, now: Timestamp) -> Result<bool> {
+    sql("SELECT EXISTS (SELECT 1 FROM messages WHERE answer_by < ?)").bind(&now).one(conn).await
+}
+
+/// Keeps a status for a message that is not known by that provider id yet.
+pub async fn keep_early_status(scope: &mut Scope, key: Uuid, status: MessageStatus, fault: Option<Fault>) -> Result<()> {
+    let insert = sql("INSERT INTO early_statuses (key, status, fault, created_at)").values([cells![key, status, fault, scope.now]]);
+    insert.push("ON CONFLICT DO NOTHING").run(scope).await.map(drop)
+}
+
+pub async fn take_early_statuses(scope: &mut Scope, key: Uuid) -> Result<Vec<(MessageStatus, Option<Fault>)>> {
+    sql("DELETE FROM early_statuses WHERE key = ? RETURNING status, fault").bind(&key).all(scope).await
+}

@@ -1,0 +1,230 @@
+//! The request log, which is also the queue. Whoever starts a request holds its endpoint's lock.
+
+use bytes::Bytes;
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::{
+    app::Scope,
+    db::{Conn, Page, Position, ROWS_PER_INSERT, Result, Sql, sql},
+    model::{AccountId, ContactId, EndpointId, MessageId, RequestId, Subject, Timestamp},
+};
+
+/// Rings when a request joins a queue.
+pub const BELL: Uuid = Uuid::from_u128(5);
+
+text_enum! {
+    pub enum RequestStatus {
+        /// Waiting its turn, a retry or the provider's answer.
+        Queued = "queued",
+        Done = "done",
+        Refused = "refused",
+    }
+}
+
+record! {
+    /// A request as it came, without its secrets.
+    #[derive(Clone, Default)]
+    pub struct Posted {
+        pub content_type: String,
+        pub query: String,
+        /// Absent when it was too large or cut off.
+        pub body: Option<Bytes>,
+    }
+}
+
+record! {
+    #[derive(Clone, Serialize)]
+    pub struct Request {
+        #[serde(skip)]
+        pub seq: i64,
+        pub id: RequestId,
+        #[serde(skip)]
+        pub account_id: AccountId,
+        #[serde(skip)]
+        pub endpoint_id: EndpointId,
+        #[serde(skip)]
+        pub subject: Option<Subject>,
+        /// The slug, or the template's key.
+        pub target: String,
+        pub status: RequestStatus,
+        pub code: Option<String>,
+        pub error: Option<String>,
+        pub contact_id: Option<ContactId>,
+        pub message_id: Option<MessageId>,
+        #[serde(skip)]
+        pub failures: usize,
+        pub arrived_at: Timestamp,
+        pub finished_at: Option<Timestamp>,
+    }
+}
+
+/// Where a request stands. The default is a place at the end of the queue.
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub stage: Stage,
+    /// A code and its sentence.
+    pub refusal: Option<(&'static str, String)>,
+    pub subject: Option<Subject>,
+    pub contact: Option<ContactId>,
+    pub message: Option<MessageId>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Stage {
+    #[default]
+    Waiting,
+    Sending { answer_by: Timestamp },
+    Retrying { at: Timestamp },
+    Finished,
+}
+
+impl Progress {
+    /// `status`, `due_at`, `answer_by` and `finished_at`.
+    fn columns(&self, now: Timestamp) -> (RequestStatus, Option<Timestamp>, Option<Timestamp>, Option<Timestamp>) {
+        match self.stage {
+            Stage::Waiting => (RequestStatus::Queued, Some(Timestamp::EPOCH), None, None),
+            Stage::Retrying { at } => (RequestStatus::Queued, Some(at), None, None),
+            Stage::Sending { answer_by } => (RequestStatus::Queued, None, Some(answer_by), None),
+            Stage::Finished if self.refusal.is_some() => (RequestStatus::Refused, None, None, Some(now)),
+            Stage::Finished => (RequestStatus::Done, None, None, Some(now)),
+        }
+    }
+
+    fn refusal(&self) -> (Option<String>, Option<String>) {
+        self.refusal.clone().map(|(code, error)| (code.to_owned(), error)).unzip()
+    }
+}
+
+pub struct NewRequest<'a> {
+    pub id: RequestId,
+    pub account: AccountId,
+    pub endpoint: EndpointId,
+    pub posted: &'a Posted,
+    pub progress: Progress,
+}
+
+impl Request {
+    pub fn position(&self) -> Position {
+        Position::at(self.seq)
+    }
+}
+
+pub async fn insert(conn: &mut Conn, requests: &[NewRequest<'_>], now: Timestamp) -> Result<()> {
+    for chunk in requests.chunks(ROWS_PER_INSERT) {
+        let mut rows = Vec::new();
+        for NewRequest { id, account, endpoint, posted, progress: p } in chunk {
+            let ((status, due_at, answer_by, finished_at), (code, error)) = (p.columns(now), p.refusal());
+            let Posted { content_type, query, body } = posted;
+            rows.push(cells![
+                id, account, endpoint, p.subject, status, code, error, p.contact, p.message, due_at, answer_by, now,
+                finished_at, content_type, query, body
+            ]);
+        }
+        sql("INSERT INTO requests (id, account_id, endpoint_id, subject, status, code, error, contact_id, message_id,")
+            .push("due_at, answer_by, arrived_at, finished_at, content_type, query, body)")
+            .values(rows)
+            .run(conn)
+            .await?;
+    }
+    Ok(())
+}
+
+/// Moves a request on, provided that its latest send is still `message`. False when it is not, or it was erased.
+pub async fn advance(scope: &mut Scope, id: RequestId, message: Option<MessageId>, p: &Progress) -> Result<bool> {
+    let ((status, due_at, answer_by, finished_at), (code, error)) = (p.columns(scope.now), p.refusal());
+    let failed = u32::from(matches!(p.stage, Stage::Retrying { .. }));
+    let changed = sql("UPDATE requests SET status = ?, due_at = ?, answer_by = ?, finished_at = ?, code = ?, error = ?,")
+        .with(cells![status, due_at, answer_by, finished_at, code, error])
+        .push("subject = coalesce(?, subject), contact_id = coalesce(?, contact_id), message_id = coalesce(?, message_id),")
+        .with(cells![p.subject, p.contact, p.message])
+        .push("failures = failures + ? WHERE id = ? AND message_id IS NOT DISTINCT FROM ?")
+        .with(cells![failed, id, message])
+        .run(scope)
+        .await?;
+    Ok(changed > 0)
+}
+
+fn select() -> Sql {
+    sql("SELECT r.seq, r.id, r.account_id, r.endpoint_id, r.subject, r.status, r.code, r.error, r.contact_id, r.message_id,")
+        .push("r.failures, r.arrived_at, r.finished_at, (SELECT key FROM catalog WHERE id = r.endpoint_id) AS target FROM requests r")
+}
+
+pub async fn get(scope: &mut Scope, id: RequestId) -> Result<Option<Request>> {
+    select().push("WHERE r.id = ? AND r.account_id = ?").with(cells![id, scope.account]).optional(scope).await
+}
+
+pub async fn posted(scope: &mut Scope, request: &Request) -> Result<Posted> {
+    let query = sql("SELECT content_type, query, body FROM requests WHERE seq = ?").bind(&request.seq);
+    Ok(query.optional(scope).await?.unwrap_or_default())
+}
+
+#[derive(Clone, Default)]
+pub struct Filter {
+    pub endpoint: Option<EndpointId>,
+    pub status: Option<RequestStatus>,
+    pub code: Option<String>,
+}
+
+pub async fn list(scope: &mut Scope, filter: &Filter, page: Page) -> Result<Vec<Request>> {
+    select()
+        .push("WHERE r.account_id = ?")
+        .bind(&scope.account)
+        .filter("AND r.endpoint_id = ?", filter.endpoint)
+        .filter("AND r.code = ?", filter.code.clone())
+        .push(match filter.status {
+            Some(RequestStatus::Queued) => "AND r.status = 'queued'",
+            Some(RequestStatus::Done) => "AND r.status = 'done'",
+            Some(RequestStatus::Refused) => "AND r.status = 'refused'",
+            None => "",
+        })
+        .page_by("r.seq", page)
+        .all(scope)
+        .await
+}
+
+/// The newest first.
+pub async fn about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Result<Vec<Request>> {
+    select().push("WHERE r.subject IN").list(subjects).push("ORDER BY r.seq DESC").limit(most).all(scope).await
+}
+
+/// A retry that is due, or else the request that has waited longest.
+pub async fn next_in_queue(scope: &mut Scope, endpoint: EndpointId) -> Result<Option<Request>> {
+    let due = |from: Timestamp, to: Timestamp| {
+        let query = select().push("WHERE r.endpoint_id = ? AND r.due_at >= ? AND r.due_at <= ? ORDER BY r.due_at, r.seq LIMIT 1");
+        query.with(cells![endpoint, from, to])
+    };
+    match due(Timestamp::from_millis(1), scope.now).optional(scope).await? {
+        Some(retry) => Ok(Some(retry)),
+        None => due(Timestamp::EPOCH, Timestamp::EPOCH).optional(scope).await,
+    }
+}
+
+pub async fn next_retry(conn: &mut Conn, endpoint: EndpointId) -> Result<Option<Timestamp>> {
+    sql("SELECT min(due_at) FROM requests WHERE endpoint_id = ? AND due_at IS NOT NULL").bind(&endpoint).one(conn).await
+}
+
+/// The arrival of the request that has waited longest for its first turn.
+pub async fn waiting_since(conn: &mut Conn, endpoint: EndpointId) -> Result<Option<Timestamp>> {
+    let query = sql("SELECT arrived_at FROM requests WHERE endpoint_id = ? AND due_at IS NOT NULL ORDER BY due_at, seq LIMIT 1");
+    query.bind(&endpoint).optional(conn).await
+}
+
+/// Of every account, those whose process died while their send was in flight.
+pub async fn unanswered(conn: &mut Conn, now: Timestamp) -> Result<Vec<Request>> {
+    select().push("WHERE r.answer_by < ? LIMIT 100").bind(&now).all(conn).await
+}
+
+/// Adds to the count of an endpoint's waiting requests, and returns the new count.
+pub async fn count_waiting(conn: &mut Conn, endpoint: EndpointId, change: i64) -> Result<i64> {
+    sql("INSERT INTO queues (endpoint_id, waiting)")
+        .values([cells![endpoint, change]])
+        .push("ON CONFLICT (endpoint_id) DO UPDATE SET waiting = queues.waiting + excluded.waiting RETURNING waiting")
+        .one(conn)
+        .await
+}
+
+/// Of every account, the endpoints with requests waiting, and how many.
+pub async fn queues(conn: &mut Conn) -> Result<Vec<(EndpointId, usize)>> {
+    sql("SELECT endpoint_id, waiting FROM queues WHERE waiting > 0").all(conn).await
+}

@@ -1,0 +1,66 @@
+//! Deleting what is old and finished, a few rows at a time.
+
+use std::time::Duration;
+
+use crate::{
+    config::Settings,
+    db::{Conn, Page, Position, Result, sql},
+    model::{EventId, Timestamp},
+};
+
+pub const BATCH: usize = 256;
+const DAY: Duration = Duration::from_hours(24);
+const QUARTER: Duration = Duration::from_hours(90 * 24);
+
+/// A table whose rows go once the time in `column` is `keep` ago. A row with no time there is unfinished.
+pub struct Rule {
+    table: &'static str,
+    key: &'static str,
+    column: &'static str,
+    keep: Duration,
+}
+
+pub fn rules(settings: &Settings) -> [Rule; 9] {
+    [
+        ("seen", "key", "seen_at", settings.dedup_retention),
+        ("requests", "seq", "finished_at", settings.retention),
+        ("updates", "seq", "created_at", settings.retention),
+        ("rate_hits", "key, number", "expires_at", Duration::ZERO),
+        ("early_statuses", "key, status", "created_at", Duration::from_hours(1)),
+        ("idempotency_keys", "key", "created_at", DAY),
+        ("logins", "digest", "expires_at", Duration::ZERO),
+        ("runs", "id", "ended_at", QUARTER),
+        ("tallies", "account_id, hour, name", "hour", QUARTER),
+    ]
+    .map(|(table, key, column, keep)| Rule { table, key, column, keep })
+}
+
+impl Rule {
+    /// Returns whether there may be more.
+    pub async fn prune(&self, conn: &mut Conn, now: Timestamp) -> Result<bool> {
+        let delete = sql("DELETE FROM").push(self.table).push("WHERE (").push(self.key).push(") IN (SELECT").push(self.key);
+        let old = delete.push("FROM").push(self.table).push("WHERE").push(self.column).push("< ?").bind(&(now - self.keep));
+        Ok(old.limit(BATCH).push(")").run(conn).await? >= BATCH as u64)
+    }
+}
+
+/// The next events from before `cutoff` whose deliveries all ended before it too, and where to go on from.
+pub async fn spent_events(conn: &mut Conn, cutoff: Timestamp, after: Option<Position>) -> Result<(Vec<EventId>, Option<Position>)> {
+    let rows: Vec<(Timestamp, EventId, bool)> = sql("SELECT created_at, id,")
+        .push(IS_SPENT)
+        .push("FROM events WHERE created_at < ?")
+        .with(cells![cutoff, cutoff])
+        .page("created_at", "id", Page::oldest(BATCH).after(after))
+        .all(conn)
+        .await?;
+    let next = rows.last().map(|(at, id, _)| Position { rank: at.millis(), id: id.0 });
+    Ok((rows.into_iter().filter(|row| row.2).map(|row| row.1).collect(), next))
+}
+
+const IS_SPENT: &str =
+    "NOT EXISTS (SELECT 1 FROM deliveries WHERE event_id = events.id AND (finished_at IS NULL OR finished_at >= ?))";
+
+/// Asks again whether each is spent, since a delivery may have been retried meanwhile.
+pub async fn delete_events(conn: &mut Conn, ids: &[EventId], cutoff: Timestamp) -> Result<()> {
+    sql("DELETE FROM events WHERE id IN").list(ids).push("AND").push(IS_SPENT).bind(&cutoff).run(conn).await.map(drop)
+}

@@ -1,0 +1,145 @@
+//! Tags, whose names do not repeat in any letter case, and who has them.
+
+use serde::Serialize;
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::{
+    contacts::{self, Contact},
+    cues::{self, Cue},
+    history::Change,
+    uses::{self, Use},
+};
+use crate::{
+    app::Scope,
+    db::{DbError, Page, Position, Result, sql},
+    events::EventKind,
+    model::{ContactId, TagId, Timestamp, WorkflowId, new_id, text},
+};
+
+record! {
+    #[derive(Clone, Serialize, ToSchema)]
+    pub struct Tag {
+        pub id: TagId,
+        pub name: String,
+        #[serde(skip)]
+        pub created_at: Timestamp,
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum TagError {
+    #[error("a name needs 1 to {} characters", text::MAX_NAME_CHARS)]
+    BadName,
+    #[error("the account already has a tag with this name")]
+    Exists(TagId),
+    #[error("a workflow uses this tag")]
+    InUse(Vec<WorkflowId>),
+    #[error(transparent)]
+    Db(#[from] DbError),
+}
+
+impl Tag {
+    pub fn position(&self) -> Position {
+        Position { rank: self.created_at.millis(), id: self.id.0 }
+    }
+}
+
+pub async fn list(scope: &mut Scope, page: Page) -> Result<Vec<Tag>> {
+    sql("SELECT * FROM tags WHERE account_id = ?").bind(&scope.account).page("created_at", "id", page).all(scope).await
+}
+
+pub async fn get(scope: &mut Scope, id: TagId) -> Result<Option<Tag>> {
+    sql("SELECT * FROM tags WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
+}
+
+pub async fn named(scope: &mut Scope, name: &str) -> Result<Option<Tag>> {
+    let query = sql("SELECT * FROM tags WHERE account_id = ? AND caseless_name = ?");
+    query.with(cells![scope.account, text::caseless(name)]).optional(scope).await
+}
+
+pub async fn create(scope: &mut Scope, name: &str) -> Result<Tag, TagError> {
+    let tag = Tag { id: new_id(), name: text::name(name).ok_or(TagError::BadName)?, created_at: scope.now };
+    claim_name(scope, &tag).await?;
+    sql("INSERT INTO tags (id, account_id, name, caseless_name, created_at)")
+        .values([cells![tag.id, scope.account, tag.name, text::caseless(&tag.name), tag.created_at]])
+        .run(scope)
+        .await?;
+    Ok(tag)
+}
+
+pub async fn rename(scope: &mut Scope, old: Tag, name: &str) -> Result<Tag, TagError> {
+    let tag = Tag { name: text::name(name).ok_or(TagError::BadName)?, ..old.clone() };
+    if tag.name != old.name {
+        refuse_if_used(scope, &old).await?;
+        claim_name(scope, &tag).await?;
+        let update = sql("UPDATE tags SET name = ?, caseless_name = ? WHERE id = ?");
+        update.with(cells![tag.name, text::caseless(&tag.name), tag.id]).run(scope).await?;
+    }
+    Ok(tag)
+}
+
+pub async fn delete(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
+    refuse_if_used(scope, tag).await?;
+    sql("DELETE FROM tags WHERE id = ?").bind(&tag.id).run(scope).await?;
+    Ok(())
+}
+
+async fn claim_name(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
+    uses::lock(scope).await?;
+    named(scope, &tag.name).await?.filter(|other| other.id != tag.id).map_or(Ok(()), |other| Err(TagError::Exists(other.id)))
+}
+
+async fn refuse_if_used(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
+    uses::lock(scope).await?;
+    let users = uses::users(scope, &Use::Tag(tag.name.clone())).await?;
+    if users.is_empty() { Ok(()) } else { Err(TagError::InUse(users)) }
+}
+
+/// In the order in which they were given.
+pub async fn of_many(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, Tag)>> {
+    let rows: Vec<(ContactId, TagId, String, Timestamp)> =
+        sql("SELECT x.contact_id, t.id, t.name, t.created_at FROM contact_tags x JOIN tags t ON t.id = x.tag_id WHERE x.contact_id IN")
+            .list(contacts)
+            .push("ORDER BY x.tagged_at, t.id")
+            .all(scope)
+            .await?;
+    Ok(rows.into_iter().map(|(contact, id, name, created_at)| (contact, Tag { id, name, created_at })).collect())
+}
+
+pub async fn of(scope: &mut Scope, contact: ContactId) -> Result<Vec<Tag>> {
+    Ok(of_many(scope, &[contact]).await?.into_iter().map(|(_, tag)| tag).collect())
+}
+
+/// Who has a tag, and since when.
+pub async fn holders(scope: &mut Scope, tag: &Tag, since: Option<Timestamp>, page: Page) -> Result<Vec<(ContactId, Timestamp)>> {
+    let query = sql("SELECT contact_id, tagged_at FROM contact_tags WHERE tag_id = ?").bind(&tag.id);
+    query.since("AND tagged_at >= ?", since, page).page("tagged_at", "contact_id", page).all(scope).await
+}
+
+pub async fn add(scope: &mut Scope, contact: &mut Contact, tag: &Tag) -> Result<()> {
+    let insert = sql("INSERT INTO contact_tags (contact_id, tag_id, tagged_at)").values([cells![contact.id, tag.id, scope.now]]);
+    if insert.push("ON CONFLICT DO NOTHING").run(scope).await? == 0 {
+        return Ok(());
+    }
+    contacts::change(scope, contact, Change::TagAdded, &tag.name).await?;
+    contact.raise(scope, EventKind::TagAdded, &json!({"contact_id": contact.id, "tag": tag})).await?;
+    cues::give(scope, contact.id, Cue::Tagged { tag: tag.name.clone() }).await
+}
+
+/// Takes a tag off every contact of the same person.
+pub async fn remove(scope: &mut Scope, contact: &mut Contact, tag: &Tag) -> Result<()> {
+    let losers: Vec<ContactId> = sql("DELETE FROM contact_tags WHERE tag_id = ? AND contact_id IN")
+        .push("(SELECT id FROM contacts WHERE person_id = ?) RETURNING contact_id")
+        .with(cells![tag.id, contact.person_id])
+        .all(scope)
+        .await?;
+    for loser in contacts::many(scope, &losers).await? {
+        if loser.id == contact.id {
+            contacts::save(scope, contact).await?;
+        }
+        super::history::add(scope, loser.id, Change::TagRemoved, &tag.name).await?;
+        loser.raise(scope, EventKind::TagRemoved, &json!({"contact_id": loser.id, "tag": tag})).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The raw rows about a person: events, logged requests and channel updates. Most carry the person's subject.
+//! One in which no phone was understood has none, and is found by reading it.
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+use percent_encoding::percent_decode;
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::requests;
+use crate::{
+    app::Scope,
+    db::{Page, Position, Result, Sql, sql},
+    model::{ContactId, EndpointId, Phone, Subject, Timestamp},
+    outbox,
+};
+
+const READ_AT_ONCE: usize = 64;
+
+text_enum! {
+    pub enum Log {
+        Events = "events",
+        Requests = "requests",
+        Updates = "updates",
+    }
+}
+
+record! {
+    pub struct Trace {
+        rank: i64,
+        id: Option<Uuid>,
+        label: String,
+        created_at: Timestamp,
+        body: Option<Bytes>,
+    }
+}
+
+/// A trace as an export shows it.
+#[derive(Serialize)]
+pub struct Shown<'a> {
+    at: Timestamp,
+    /// An event's type, or a request's query.
+    label: &'a str,
+    body: std::borrow::Cow<'a, str>,
+}
+
+impl Trace {
+    pub fn shown(&self) -> Shown<'_> {
+        Shown { at: self.created_at, label: &self.label, body: String::from_utf8_lossy(self.body.as_deref().unwrap_or_default()) }
+    }
+
+    fn mentions(&self, phones: &[Phone]) -> bool {
+        [self.label.as_bytes(), self.body.as_deref().unwrap_or_default()].iter().any(|raw| {
+            let text = percent_decode(raw).decode_utf8_lossy();
+            phones.iter().any(|phone| phone.appears_in(&text))
+        })
+    }
+}
+
+impl Log {
+    fn select(self) -> Sql {
+        sql(match self {
+            Self::Events => "SELECT created_at AS rank, id, kind AS label, created_at, body FROM events",
+            Self::Requests => "SELECT seq AS rank, id, query AS label, arrived_at AS created_at, body FROM requests",
+            Self::Updates => "SELECT seq AS rank, connection_id AS id, '' AS label, created_at, body FROM updates",
+        })
+    }
+
+    pub async fn about(self, scope: &mut Scope, subjects: &[Subject]) -> Result<Vec<Trace>> {
+        self.select().push("WHERE subject IN").list(subjects).push("ORDER BY rank").all(scope).await
+    }
+
+    /// The rows without a subject that hold one of `phones`.
+    pub async fn mentioning(self, scope: &mut Scope, phones: &[Phone]) -> Result<Vec<Trace>> {
+        let (mut page, mut found) = (Page::oldest(READ_AT_ONCE), Vec::new());
+        loop {
+            // `coalesce` keeps the planner on the index of subjects.
+            let query = self.select().push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?").bind(&scope.account);
+            let query = if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) };
+            let rows: Vec<Trace> = query.all(scope).await?;
+            let Some(last) = rows.last() else { return Ok(found) };
+            page = page.after(Some(Position { rank: last.rank, id: last.id.unwrap_or_default() }));
+            found.extend(rows.into_iter().filter(|row| row.mentions(phones)));
+        }
+    }
+
+    /// Marks a row as being about `subject`.
+    pub async fn attribute(self, scope: &mut Scope, trace: &Trace, subject: Subject) -> Result<()> {
+        let update = sql("UPDATE").push(self.as_str()).push("SET subject = ? WHERE").bind(&subject);
+        let update = if self == Self::Events { update.push("id = ?").bind(&trace.id) } else { update.push("seq = ?").bind(&trace.rank) };
+        update.run(scope).await.map(drop)
+    }
+}
+
+/// Deletes all that is about these subjects and contacts. What belongs to a contact or an event goes with it.
+pub async fn erase(scope: &mut Scope, subjects: &[Subject], contacts: &[ContactId]) -> Result<()> {
+    let delete = |table| sql("DELETE FROM").push(table).push("WHERE subject IN").list(subjects);
+    let removed: Vec<(EndpointId, bool)> = delete("requests").push("RETURNING endpoint_id, due_at IS NOT NULL").all(scope).await?;
+    let mut left_queue: HashMap<EndpointId, i64> = HashMap::new();
+    for (endpoint, was_waiting) in removed {
+        *left_queue.entry(endpoint).or_default() += i64::from(was_waiting);
+    }
+    for (endpoint, count) in left_queue {
+        requests::count_waiting(scope, endpoint, -count).await?;
+    }
+    for table in ["events", "updates", "idempotency_keys"] {
+        delete(table).run(scope).await?;
+    }
+    sql("DELETE FROM contacts WHERE id IN").list(contacts).run(scope).await?;
+    outbox::queue::release_orphans(scope).await
+}

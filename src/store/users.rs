@@ -1,0 +1,77 @@
+//! The console's users, and their logins.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::audit::{self, Action};
+use crate::{
+    app::Scope,
+    db::{Conn, Result, sql},
+    model::{AccountId, Actor, ActorKind, Timestamp, UserId, new_id},
+};
+
+text_enum! {
+    pub enum Role {
+        Owner = "owner",
+        Member = "member",
+    }
+}
+
+record! {
+    #[derive(Clone, Serialize)]
+    pub struct User {
+        pub id: UserId,
+        #[serde(skip)]
+        pub account_id: AccountId,
+        pub email: String,
+        pub role: Role,
+        #[serde(skip)]
+        pub password_hash: String,
+        pub created_at: Timestamp,
+    }
+}
+
+impl User {
+    pub fn actor(&self) -> Actor {
+        Actor::new(ActorKind::User, &self.email)
+    }
+}
+
+/// False when the address is taken, in any account.
+pub async fn create(scope: &mut Scope, email: &str, role: Role, password_hash: &str) -> Result<bool> {
+    let insert = sql("INSERT INTO users (id, account_id, email, role, password_hash, created_at)")
+        .values([cells![new_id::<UserId>(), scope.account, email, role, password_hash, scope.now]]);
+    if insert.push("ON CONFLICT DO NOTHING").run(scope).await? == 0 {
+        return Ok(false);
+    }
+    audit::add(scope, Action::UserCreated, email).await.map(|()| true)
+}
+
+/// Also ends their logins. False when the account has no such user.
+pub async fn delete(scope: &mut Scope, email: &str) -> Result<bool> {
+    if sql("DELETE FROM users WHERE email = ? AND account_id = ?").with(cells![email, scope.account]).run(scope).await? == 0 {
+        return Ok(false);
+    }
+    audit::add(scope, Action::UserDeleted, email).await.map(|()| true)
+}
+
+pub async fn list(scope: &mut Scope) -> Result<Vec<User>> {
+    sql("SELECT * FROM users WHERE account_id = ? ORDER BY created_at, id").bind(&scope.account).all(scope).await
+}
+
+pub async fn by_email(conn: &mut Conn, email: &str) -> Result<Option<User>> {
+    sql("SELECT * FROM users WHERE email = ?").bind(email).optional(conn).await
+}
+
+pub async fn log_in(conn: &mut Conn, digest: Uuid, user: UserId, until: Timestamp) -> Result<()> {
+    sql("INSERT INTO logins (digest, user_id, expires_at)").values([cells![digest, user, until]]).run(conn).await.map(drop)
+}
+
+pub async fn logged_in(conn: &mut Conn, digest: Uuid, now: Timestamp) -> Result<Option<User>> {
+    let query = sql("SELECT * FROM users WHERE id = (SELECT user_id FROM logins WHERE digest = ? AND expires_at > ?)");
+    query.with(cells![digest, now]).optional(conn).await
+}
+
+pub async fn log_out(conn: &mut Conn, digest: Uuid) -> Result<()> {
+    sql("DELETE FROM logins WHERE digest = ?").bind(&digest).run(conn).await.map(drop)
+}
