@@ -97,6 +97,13 @@ impl Endpoint {
         }
     }
 
+    pub fn is_retired(&self) -> bool {
+        match self {
+            Self::Inbound(entry) => entry.retired,
+            Self::Template(entry) => entry.retired,
+        }
+    }
+
     /// False for an inactive endpoint and a template that is not approved.
     pub fn is_open(&self) -> bool {
         match self {

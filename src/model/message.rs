@@ -144,6 +144,17 @@ impl Button {
     }
 }
 
+impl Card {
+    /// The title above the subtitle, for a channel that has one text for both.
+    pub fn text(&self) -> String {
+        self.subtitle.as_ref().map_or_else(|| self.title.clone(), |subtitle| format!("{}\n{subtitle}", self.title))
+    }
+
+    pub fn image(&self, link: impl Fn(MediaId) -> String) -> Option<String> {
+        self.image_url.clone().or_else(|| self.media_id.map(link))
+    }
+}
+
 impl Content {
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
@@ -164,9 +175,9 @@ impl Content {
         self.template.as_ref().is_some_and(|template| template.category == Category::Marketing)
     }
 
-    /// Its own buttons and those of its cards.
-    pub fn all_buttons(&self) -> impl Iterator<Item = &Button> {
-        self.buttons.iter().chain(self.cards.iter().flat_map(|card| &card.buttons))
+    /// Whether it or one of its cards has a reply button with this id.
+    pub fn offers(&self, id: &str) -> bool {
+        self.buttons.iter().chain(self.cards.iter().flat_map(|card| &card.buttons)).any(|button| button.reply_id() == Some(id))
     }
 }
 

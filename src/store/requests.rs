@@ -63,8 +63,10 @@ record! {
 #[derive(Clone, Default)]
 pub struct Progress {
     pub stage: Stage,
-    /// A code and its sentence.
-    pub refusal: Option<(&'static str, String)>,
+    /// The code of a refusal.
+    pub code: Option<&'static str>,
+    /// The sentence of a refusal, or what a success left out.
+    pub note: Option<String>,
     pub subject: Option<Subject>,
     pub contact: Option<ContactId>,
     pub message: Option<MessageId>,
@@ -86,13 +88,13 @@ impl Progress {
             Stage::Waiting => (RequestStatus::Queued, Some(Timestamp::EPOCH), None, None),
             Stage::Retrying { at } => (RequestStatus::Queued, Some(at), None, None),
             Stage::Sending { answer_by } => (RequestStatus::Queued, None, Some(answer_by), None),
-            Stage::Finished if self.refusal.is_some() => (RequestStatus::Refused, None, None, Some(now)),
+            Stage::Finished if self.code.is_some() => (RequestStatus::Refused, None, None, Some(now)),
             Stage::Finished => (RequestStatus::Done, None, None, Some(now)),
         }
     }
 
     fn refusal(&self) -> (Option<String>, Option<String>) {
-        self.refusal.clone().map(|(code, error)| (code.to_owned(), error)).unzip()
+        (self.code.map(str::to_owned), self.note.clone())
     }
 }
 
@@ -213,6 +215,12 @@ pub async fn waiting_since(conn: &mut Conn, endpoint: EndpointId) -> Result<Opti
 /// Of every account, those whose process died while their send was in flight.
 pub async fn unanswered(conn: &mut Conn, now: Timestamp) -> Result<Vec<Request>> {
     select().push("WHERE r.answer_by < ? LIMIT 100").bind(&now).all(conn).await
+}
+
+/// Whether the send that `request` showed is still unanswered. It locks the row, against a result that comes late.
+pub async fn is_sending(scope: &mut Scope, request: &Request) -> Result<bool> {
+    let query = sql("SELECT seq FROM requests WHERE seq = ? AND message_id = ? AND answer_by IS NOT NULL");
+    Ok(query.with(cells![request.seq, request.message_id]).locking("FOR UPDATE").optional::<i64>(scope).await?.is_some())
 }
 
 /// Adds to the count of an endpoint's waiting requests, and returns the new count.

@@ -93,6 +93,22 @@ impl Log {
     }
 }
 
+record! {
+    /// A workflow's run, with what it noted of its contact.
+    #[derive(Serialize)]
+    pub struct RunTrace {
+        id: Uuid,
+        workflow_id: Uuid,
+        status: String,
+        state: serde_json::Value,
+        created_at: Timestamp,
+    }
+}
+
+pub async fn runs(scope: &mut Scope, contact: ContactId) -> Result<Vec<RunTrace>> {
+    sql("SELECT * FROM runs WHERE contact_id = ? ORDER BY id").bind(&contact).all(scope).await
+}
+
 /// Deletes all that is about these subjects and contacts. What belongs to a contact or an event goes with it.
 pub async fn erase(scope: &mut Scope, subjects: &[Subject], contacts: &[ContactId]) -> Result<()> {
     let delete = |table| sql("DELETE FROM").push(table).push("WHERE subject IN").list(subjects);

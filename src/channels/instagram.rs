@@ -1,0 +1,153 @@
+//! Instagram's direct messages and comments.
+
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{
+    Accepted, Addressee, Channel, Incoming, Item, Line, Origin, Outgoing, Recipient, Update, graph,
+    update::File,
+    wire::{self, flag, list, text},
+};
+use crate::{
+    config::Instagram,
+    model::{
+        Identity,
+        message::{Button, Cause, Fault, MediaSource, MessageStatus},
+    },
+};
+
+impl Channel for Instagram {
+    fn send<'a>(&'a self, line: Line<'a>, message: &'a Outgoing<'a>) -> BoxFuture<'a, Result<Accepted, Fault>> {
+        let direct = |to: Value| ([self.instagram_id.as_str(), "messages"], json!({"recipient": to, "message": body(message)}), "message_id");
+        let (path, body, id_key) = match message.to {
+            Recipient::Person(identity) => direct(json!({"id": identity.value()})),
+            Recipient::Commenter(comment) => direct(json!({"comment_id": comment})),
+            Recipient::Comment(comment) => ([comment.as_str(), "replies"], json!({"message": message.content.text}), "id"),
+        };
+        let request = line.http.post(wire::under(&self.base_url, &path)).json(&body);
+        Box::pin(async move {
+            let answer = graph::call(line, request, &self.access_token, cause).await?;
+            Ok(Accepted::as_id(graph::message_id(&answer[id_key])?))
+        })
+    }
+
+    fn items(&self, body: Value) -> Vec<Item> {
+        let posts = if body.is_array() { list(&body) } else { std::slice::from_ref(&body) };
+        let mut items = Vec::new();
+        for entry in posts.iter().flat_map(|post| list(&post["entry"])) {
+            let account = text(&entry["id"]).unwrap_or_default();
+            items.extend(list(&entry["messaging"]).iter().map(|event| messaging(&account, event)));
+            let changes = list(&entry["changes"]).iter().chain(Some(entry).filter(|entry| !entry["field"].is_null()));
+            items.extend(changes.map(|change| comment(&account, change, &entry["time"])));
+        }
+        items
+    }
+
+    fn owns(&self, url: &Url) -> bool {
+        graph::owns(&self.base_url, url)
+    }
+}
+
+fn cause(code: i64, subcode: i64) -> Cause {
+    match (code, subcode) {
+        (10, 2534022 | 2018278) => Cause::WindowClosed,
+        (551, _) | (100, 2534014) => Cause::RecipientUnavailable,
+        (100, 2534037) => Cause::NotOwned,
+        (190, _) | (200, 2534041) => Cause::AuthorizationLost,
+        (4 | 613, _) => Cause::Throttled,
+        (-1 | 1 | 2, _) => Cause::NoAnswer,
+        _ => Cause::Rejected,
+    }
+}
+
+fn body(message: &Outgoing) -> Value {
+    let content = message.content;
+    let button = |button: &Button| match button {
+        Button::OpenUrl { title, url } => json!({"type": "web_url", "url": url, "title": title}),
+        Button::Reply { id, title } => json!({"type": "postback", "title": title, "payload": id}),
+    };
+    let buttons = |buttons: &[Button]| (!buttons.is_empty()).then(|| buttons.iter().map(button).collect::<Value>());
+    let (kind, payload) = if let Some(file) = content.media.first() {
+        (file.kind.as_str(), json!({"url": (message.link)(file.media_id)}))
+    } else if let Some(buttons) = buttons(&content.buttons) {
+        ("template", json!({"template_type": "button", "text": content.text, "buttons": buttons}))
+    } else if content.cards.is_empty() {
+        return json!({"text": content.text});
+    } else {
+        let elements = content.cards.iter().map(|card| {
+            let parts = [
+                ("title", Some(json!(card.title))),
+                ("subtitle", card.subtitle.clone().map(Value::from)),
+                ("image_url", card.image(message.link).map(Value::from)),
+                ("buttons", buttons(&card.buttons)),
+            ];
+            parts.into_iter().filter_map(|(key, value)| Some((key, value?))).collect::<Value>()
+        });
+        ("template", json!({"template_type": "generic", "elements": elements.collect::<Value>()}))
+    };
+    json!({"attachment": {"type": kind, "payload": payload}})
+}
+
+fn item(account: &str, person: &Value, update: Option<Update>, raw: &Value) -> Item {
+    let who = wire::id(person).map(|value| Identity::Instagram { instagram_id: account.to_owned(), value });
+    Item::new(Addressee::MetaId(account.to_owned()), who.into_iter().collect(), update, raw.clone())
+}
+
+fn messaging(account: &str, event: &Value) -> Item {
+    let is_echo = flag(&event["message"]["is_echo"]) || text(&event["sender"]["id"]).as_deref() == Some(account);
+    item(account, &event[if is_echo { "recipient" } else { "sender" }]["id"], direct(event, is_echo), event)
+}
+
+fn direct(event: &Value, is_echo: bool) -> Option<Update> {
+    let (message, postback, edit) = (&event["message"], &event["postback"], &event["message_edit"]);
+    if let Some(provider_id) = wire::id(&event["read"]["mid"]) {
+        return Some(Update::Status { provider_id, ours: None, status: MessageStatus::Read, fault: None });
+    }
+    if let Some(provider_id) = wire::id(&edit["mid"]) {
+        return Some(text(&edit["text"]).map_or(Update::Nothing, |text| Update::Edit { provider_id, text: Some(text) }));
+    }
+    if event["reaction"].is_object() {
+        return Some(Update::Nothing);
+    }
+    let provider_id = wire::id(&message["mid"]).or_else(|| wire::id(&postback["mid"]))?;
+    if flag(&message["is_deleted"]) {
+        return Some(Update::Edit { provider_id, text: None });
+    }
+    let attachments = list(&message["attachments"]);
+    let file = |attachment: &Value| {
+        let source = MediaSource::Url(text(&attachment["payload"]["url"])?.parse().ok()?);
+        Some(File { kind: wire::media_kind(attachment["type"].as_str()?)?, source, content_type: None, filename: None })
+    };
+    let kind = match attachments.first().and_then(|first| first["type"].as_str()) {
+        _ if flag(&message["is_unsupported"]) => "unsupported",
+        _ if postback.is_object() => "button",
+        Some("file") => "document",
+        kind => kind.unwrap_or("text"),
+    };
+    Some(Update::Message(Box::new(Incoming {
+        provider_id,
+        origin: if is_echo { Origin::Program(None) } else { Origin::Contact },
+        kind: kind.to_owned(),
+        text: text(&message["text"]).or_else(|| text(&postback["title"])),
+        files: attachments.iter().filter_map(file).collect(),
+        button: text(&postback["payload"]).or_else(|| text(&message["quick_reply"]["payload"])),
+        is_ice_breaker: postback.is_object(),
+        quoted: wire::id(&message["reply_to"]["mid"]),
+        at: wire::time(&event["timestamp"]),
+        ..Incoming::default()
+    })))
+}
+
+fn comment(account: &str, change: &Value, time: &Value) -> Item {
+    let (value, author) = (&change["value"], &change["value"]["from"]);
+    let provider_id = wire::id(&value["id"]).or_else(|| wire::id(&value["comment_id"]));
+    let update = provider_id.filter(|_| change["field"] == "comments" || change["field"] == "live_comments").map(|provider_id| {
+        if text(&author["id"]).as_deref() == Some(account) {
+            return Update::Nothing;
+        }
+        let (kind, username, at) = ("comment".to_owned(), text(&author["username"]), wire::time(time));
+        Update::Message(Box::new(Incoming { provider_id, kind, text: text(&value["text"]), username, at, ..Incoming::default() }))
+    });
+    item(account, &author["id"], update, change)
+}

@@ -1,0 +1,191 @@
+//! Reading Meta's webhooks.
+
+use serde_json::{Value, json};
+
+use crate::{
+    channels::{
+        Addressee, Incoming, Item, Origin, Update, graph,
+        update::File,
+        wire::{self, list, text},
+    },
+    model::{
+        Identity, Phone,
+        message::{Cause, Fault, MediaSource, MessageStatus},
+        template::{self, Report, TemplateStatus},
+    },
+};
+
+type Read = fn(&Value, &Value) -> Option<Update>;
+
+/// The lists of a change's value, each with the keys of its person's phone and business-scoped id.
+const LISTS: [(&str, [&str; 2], Read); 4] = [
+    ("messages", ["from", "from_user_id"], |item, profile| message(item, profile, Origin::Contact)),
+    ("message_echoes", ["to", "to_user_id"], |item, _| message(item, &Value::Null, Origin::Staff)),
+    ("statuses", ["recipient_id", "recipient_user_id"], |item, _| status(item)),
+    ("user_preferences", ["wa_id", "user_id"], |item, _| preference(item)),
+];
+
+pub fn items(body: &Value) -> Vec<Item> {
+    let mut items = Vec::new();
+    for entry in list(&body["entry"]) {
+        let business = text(&entry["id"]).unwrap_or_default();
+        for change in list(&entry["changes"]) {
+            let before = items.len();
+            items.extend(listed(&business, &change["value"]));
+            if items.len() == before {
+                items.push(whole(&business, change, &entry["time"]));
+            }
+        }
+    }
+    items
+}
+
+fn addressee(business: &str, value: &Value) -> Addressee {
+    text(&value["metadata"]["phone_number_id"]).map_or_else(|| Addressee::Business(business.to_owned()), Addressee::MetaId)
+}
+
+fn identities(business: &str, phones: &[&Value], user_ids: &[&Value]) -> Vec<Identity> {
+    let phones = phones.iter().filter_map(|phone| Phone::from_channel(&text(phone)?)).map(Identity::from);
+    let user_ids = user_ids.iter().filter_map(|id| Some(Identity::Bsuid { waba_id: business.to_owned(), value: wire::id(id)? }));
+    let mut identities: Vec<_> = phones.chain(user_ids).collect();
+    identities.dedup();
+    identities
+}
+
+fn listed(business: &str, value: &Value) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (name, [phone, user_id], read) in LISTS {
+        for item in list(&value[name]) {
+            let (phone, user_id, system) = (&item[phone], &item[user_id], &item["system"]);
+            // A batch lists its contacts apart from its messages, in no promised order.
+            let is_same = |ours: &Value, theirs: &Value| text(ours).is_some() && ours == theirs;
+            let contact = list(&value["contacts"]).iter().find(|each| is_same(phone, &each["wa_id"]) || is_same(user_id, &each["user_id"]));
+            let contact = contact.unwrap_or(&Value::Null);
+            let who = identities(
+                business,
+                &[phone, &contact["wa_id"], &system["wa_id"]],
+                &[user_id, &contact["user_id"], &system["user_id"], &system["previous_user_id"]],
+            );
+            items.push(Item::new(addressee(business, value), who, read(item, &contact["profile"]), json!({name: item, "contact": contact})));
+        }
+    }
+    for item in list(&value["user_id_update"]) {
+        let who = identities(business, &[&item["wa_id"]], &[&item["user_id"]["previous"], &item["user_id"]["current"]]);
+        items.push(Item::new(addressee(business, value), who, Some(Update::SamePerson { new_phone: None }), item.clone()));
+    }
+    items
+}
+
+/// A change that is one item. With its entry's time, a template's second pause differs from a repeat of its first.
+fn whole(business: &str, change: &Value, time: &Value) -> Item {
+    let value = &change["value"];
+    let who = identities(business, &[&value["wa_id"]], &[&value["user_id"]["previous"], &value["user_id"]["current"]]);
+    let update = match change["field"].as_str() {
+        Some("message_template_status_update") => template_status(value),
+        // The advance notice of a change, whose `new_category` is still the old one.
+        Some("template_category_update") if !value["correct_category"].is_null() => Some(Update::Nothing),
+        Some("template_category_update") => text(&value["new_category"])
+            .and_then(|category| about_template(value, Report { category: Some(category.parse().ok()?), ..Report::default() })),
+        Some("user_id_update") => Some(Update::SamePerson { new_phone: None }),
+        _ => None,
+    };
+    Item::new(addressee(business, value), who, update, json!({"time": time, "change": change}))
+}
+
+fn template_status(value: &Value) -> Option<Update> {
+    let status = match text(&value["event"])?.to_uppercase().as_str() {
+        "REINSTATED" | "UNARCHIVED" => TemplateStatus::Approved,
+        // Warnings, which leave it as sendable as it was.
+        "FLAGGED" | "LOCKED" => return Some(Update::Nothing),
+        event => event.parse().ok()?,
+    };
+    about_template(value, Report { status: Some(status), ..Report::default() })
+}
+
+fn about_template(value: &Value, report: Report) -> Option<Update> {
+    let language = template::language(&wire::id(&value["message_template_language"])?);
+    Some(Update::Template { name: wire::id(&value["message_template_name"])?, language, report })
+}
+
+fn message(item: &Value, profile: &Value, origin: Origin) -> Option<Update> {
+    let kind = text(&item["type"]).unwrap_or_else(|| "unsupported".to_owned());
+    let content = &item[&kind];
+    let edit = |text| Some(Update::Edit { provider_id: wire::id(&content["original_message_id"])?, text });
+    match kind.as_str() {
+        "reaction" => return Some(Update::Nothing),
+        "revoke" => return edit(None),
+        "edit" => return edit(Some(words(&content["message"])?)),
+        "system" => return Some(Update::SamePerson { new_phone: text(&content["wa_id"]).and_then(|id| Phone::from_channel(&id)) }),
+        _ => {}
+    }
+    let file = wire::media_kind(&kind).zip(wire::id(&content["id"])).map(|(kind, id)| File {
+        kind,
+        source: MediaSource::Id(id),
+        content_type: text(&content["mime_type"]),
+        filename: text(&content["filename"]),
+    });
+    Some(Update::Message(Box::new(Incoming {
+        provider_id: wire::id(&item["id"])?,
+        origin,
+        text: words(item),
+        files: file.into_iter().collect(),
+        button: text(&content["payload"]).or_else(|| text(&reply(content)["id"])),
+        quoted: wire::id(&item["context"]["id"]),
+        name: text(&profile["name"]),
+        username: text(&profile["username"]),
+        at: wire::time(&item["timestamp"]),
+        kind,
+        ..Incoming::default()
+    })))
+}
+
+fn reply(interactive: &Value) -> &Value {
+    &interactive[interactive["type"].as_str().unwrap_or_default()]
+}
+
+/// What a message says, as a person would read it.
+fn words(message: &Value) -> Option<String> {
+    let kind = message["type"].as_str()?;
+    let content = &message[kind];
+    let joined = |parts: Vec<Option<String>>, between| Some(parts.into_iter().flatten().collect::<Vec<_>>().join(between));
+    let words = match kind {
+        "interactive" => text(&reply(content)["title"]).or_else(|| text(&reply(content)["response_json"])),
+        "location" => joined(["name", "address", "latitude", "longitude"].map(|key| text(&content[key])).into(), ", "),
+        "contacts" => {
+            let card = |card: &Value| joined(vec![text(&card["name"]["formatted_name"]), text(&card["phones"][0]["phone"])], " ");
+            joined(list(content).iter().map(card).collect(), "\n")
+        }
+        "order" => {
+            let line = |line: &Value| joined(vec![text(&line["quantity"]), text(&line["product_retailer_id"])], " × ");
+            joined([text(&content["text"])].into_iter().chain(list(&content["product_items"]).iter().map(line)).collect(), "\n")
+        }
+        _ => ["body", "caption", "text"].iter().find_map(|key| text(&content[key])),
+    };
+    words.filter(|words| !words.is_empty())
+}
+
+fn status(item: &Value) -> Option<Update> {
+    let status = match item["status"].as_str()? {
+        "sent" => MessageStatus::Sent,
+        "delivered" => MessageStatus::Delivered,
+        "read" | "played" => MessageStatus::Read,
+        "failed" => MessageStatus::Failed,
+        _ => return None,
+    };
+    let error = &item["errors"][0];
+    let fault = (status == MessageStatus::Failed).then(|| {
+        let detail = graph::describe(error).unwrap_or_else(|| "Meta gave no reason".to_owned());
+        Fault::new(graph::cause(error, super::cause).unwrap_or(Cause::Rejected), detail)
+    });
+    let ours = text(&item["biz_opaque_callback_data"]).and_then(|id| id.parse().ok());
+    Some(Update::Status { provider_id: wire::id(&item["id"])?, ours, status, fault })
+}
+
+fn preference(item: &Value) -> Option<Update> {
+    let is_stopped = match (item["category"].as_str()?, item["value"].as_str()?) {
+        ("marketing_messages", "stop") => true,
+        ("marketing_messages", "resume" | "signup") => false,
+        _ => return None,
+    };
+    Some(Update::Marketing { is_stopped, at: wire::time(&item["timestamp"]) })
+}

@@ -1,0 +1,92 @@
+//! Each provider's wire format, behind one interface. Nothing here touches the database.
+
+mod graph;
+mod instagram;
+pub mod meta;
+mod sandbox;
+mod uazapi;
+mod update;
+mod wire;
+
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use url::Url;
+
+pub use update::{Addressee, Incoming, Item, Origin, Update};
+
+use crate::{
+    config::{Connection, Provider},
+    model::{
+        Identity, MediaId, MessageId, Secret,
+        message::{Content, Fault},
+    },
+};
+
+/// How to reach a provider.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub http: &'a reqwest::Client,
+    pub timeout: Duration,
+}
+
+#[derive(Clone)]
+pub enum Recipient {
+    Person(Identity),
+    /// The author of an Instagram comment, in a direct message.
+    Commenter(String),
+    /// The thread under an Instagram comment.
+    Comment(String),
+}
+
+pub struct Outgoing<'a> {
+    pub id: MessageId,
+    pub to: &'a Recipient,
+    pub content: &'a Content,
+    /// A URL from which the provider can fetch one of our files.
+    pub link: &'a (dyn Fn(MediaId) -> String + Sync),
+}
+
+#[derive(Clone)]
+pub struct Accepted {
+    pub provider_id: String,
+    /// Another identity under which the provider knows the recipient.
+    pub alias: Option<Identity>,
+    pub is_delivered: bool,
+}
+
+pub trait Channel: Sync {
+    fn send<'a>(&'a self, line: Line<'a>, message: &'a Outgoing<'a>) -> BoxFuture<'a, Result<Accepted, Fault>>;
+
+    /// The items of a post that is known to be authentic.
+    fn items(&self, body: Value) -> Vec<Item>;
+
+    /// The URL of a received file.
+    fn locate<'a>(&'a self, _line: Line<'a>, _id: &'a str) -> BoxFuture<'a, Result<Url, Fault>> {
+        Box::pin(async { Err(wire::rejected("this channel has no media ids")) })
+    }
+
+    /// Whether `url` is on one of the provider's own hosts.
+    fn owns(&self, url: &Url) -> bool;
+
+    /// The credential that the provider's own hosts want for a download.
+    fn download_token(&self) -> Option<&Secret> {
+        None
+    }
+}
+
+pub fn of(connection: &Connection) -> &dyn Channel {
+    match &connection.provider {
+        Provider::MetaCloud(channel) => channel,
+        Provider::Uazapi(channel) => channel,
+        Provider::Instagram(channel) => channel,
+        Provider::Sandbox(channel) => channel,
+    }
+}
+
+impl Accepted {
+    fn as_id(provider_id: String) -> Self {
+        Self { provider_id, alias: None, is_delivered: false }
+    }
+}

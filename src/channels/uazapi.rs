@@ -1,0 +1,170 @@
+//! uazapi, which reaches WhatsApp as a device linked by QR code.
+
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{
+    Accepted, Addressee, Channel, Incoming, Item, Line, Origin, Outgoing, Recipient, Update,
+    update::File,
+    wire::{self, flag, list, text},
+};
+use crate::{
+    config::Uazapi,
+    mapping::document,
+    model::{
+        Identity, Phone,
+        message::{Cause, Fault, MediaSource, MessageStatus},
+    },
+};
+
+/// WhatsApp has stopped the number from starting conversations. It comes with a 500, yet nothing was sent.
+const RESTRICTED: i64 = 463;
+
+impl Channel for Uazapi {
+    fn send<'a>(&'a self, line: Line<'a>, message: &'a Outgoing<'a>) -> BoxFuture<'a, Result<Accepted, Fault>> {
+        Box::pin(async move {
+            let number = match message.to {
+                Recipient::Person(Identity::Phone { value }) => value.to_string(),
+                Recipient::Person(Identity::Lid { value }) => format!("{value}@lid"),
+                _ => return Err(wire::rejected("the contact has neither a phone nor an id that uazapi knows")),
+            };
+            let mut body = json!({"number": number, "track_source": "portaria", "track_id": message.id});
+            if let Some(text) = &message.content.text {
+                body["text"] = defused(text).into();
+            }
+            let file = message.content.media.first();
+            if let Some(file) = file {
+                body["type"] = message.content.kind().into();
+                body["file"] = (message.link)(file.media_id).into();
+                if let Some(name) = &file.filename {
+                    body["docName"] = defused(name).into();
+                }
+            }
+            let answer = call(self, line, ["send", if file.is_some() { "media" } else { "text" }], &body).await?;
+            let id = wire::id(&answer["messageid"]).ok_or_else(|| Fault::new(Cause::NoAnswer, "uazapi's answer names no message"))?;
+            Ok(Accepted::as_id(id))
+        })
+    }
+
+    fn items(&self, mut body: Value) -> Vec<Item> {
+        if let Some(fields) = body.as_object_mut() {
+            fields.remove("token");
+        }
+        let cleaned = body.to_string().replace(self.token.expose(), "[secret]");
+        let body = document::json(cleaned.as_bytes()).unwrap_or(body);
+        match body["EventType"].as_str() {
+            Some("messages") => vec![message(&body)],
+            Some("messages_update") => receipts(&body),
+            _ => vec![Item::not_understood(body)],
+        }
+    }
+
+    fn locate<'a>(&'a self, line: Line<'a>, id: &'a str) -> BoxFuture<'a, Result<Url, Fault>> {
+        Box::pin(async move {
+            let answer = call(self, line, ["message", "download"], &json!({"id": id})).await?;
+            text(&answer["fileURL"]).and_then(|url| url.parse().ok()).ok_or_else(|| wire::rejected("uazapi gave no URL"))
+        })
+    }
+
+    fn owns(&self, url: &Url) -> bool {
+        url.origin() == self.base_url.origin()
+    }
+}
+
+async fn call(uazapi: &Uazapi, line: Line<'_>, path: [&str; 2], body: &Value) -> Result<Value, Fault> {
+    let request = line.http.post(wire::under(&uazapi.base_url, &path)).header("token", uazapi.token.expose()).json(body);
+    let (status, answer) = wire::call(line, request).await?;
+    if status.is_success() {
+        return Ok(answer);
+    }
+    let cause = if answer["provider_code"] == RESTRICTED { Cause::Rejected } else { wire::cause_of(status) };
+    Err(wire::refusal(cause, status, text(&answer["error"]), &uazapi.token))
+}
+
+/// uazapi expands `{{name}}` from its own records and has no escape, so an invisible space splits the braces.
+fn defused(text: &str) -> String {
+    text.replace("{{", "{\u{200b}{\u{200b}")
+}
+
+fn identity(address: &Value) -> Option<Identity> {
+    let address = text(address)?;
+    let (user, server) = address.split_once('@').unwrap_or((&address, "s.whatsapp.net"));
+    let user = user.split(':').next()?;
+    match server {
+        "s.whatsapp.net" | "c.us" => Phone::from_channel(user).map(Identity::from),
+        "lid" => Some(Identity::Lid { value: user.to_owned() }),
+        _ => None,
+    }
+}
+
+fn person(addresses: &[&Value]) -> Vec<Identity> {
+    let mut who: Vec<_> = addresses.iter().filter_map(|address| identity(address)).collect();
+    who.sort_by_key(|identity| identity.phone().is_none());
+    who.dedup();
+    who
+}
+
+fn message(body: &Value) -> Item {
+    let message = &body["message"];
+    let is_echo = flag(&message["fromMe"]);
+    // The sender of an echo is the business itself.
+    let who = if is_echo { person(&[&message["chatid"]]) } else { person(&[&message["chatid"], &message["sender_pn"], &message["sender"]]) };
+    let is_private = !flag(&message["isGroup"]) && (message["chatid"].is_null() || identity(&message["chatid"]).is_some());
+    let update = if is_private { incoming(message, is_echo) } else { Some(Update::Nothing) };
+    Item::new(Addressee::Here, who, update, body.clone())
+}
+
+fn incoming(message: &Value, is_echo: bool) -> Option<Update> {
+    let content = &message["content"];
+    let words = [&message["text"], content, &content["text"], &content["caption"], &message["vote"]].into_iter().find_map(text);
+    if message["type"] == "reaction" || message["messageType"] == "ReactionMessage" {
+        return Some(Update::Nothing);
+    }
+    let provider_id = wire::id(&message["messageid"])?;
+    if let Some(provider_id) = wire::id(&message["edited"]).filter(|edited| *edited != provider_id && edited != "false") {
+        return Some(Update::Edit { provider_id, text: Some(words?) });
+    }
+    let kind = text(&message["mediaType"]).or_else(|| text(&message["type"])).unwrap_or_else(|| "text".to_owned());
+    let file = wire::media_kind(&kind).map(|kind| File {
+        kind,
+        source: MediaSource::Id(provider_id.clone()),
+        content_type: text(&content["mimetype"]),
+        filename: text(&content["fileName"]),
+    });
+    let origin = match (is_echo, flag(&message["wasSentByApi"])) {
+        (false, _) => Origin::Contact,
+        (true, false) => Origin::Staff,
+        (true, true) => Origin::Program(text(&message["track_id"]).and_then(|id| id.parse().ok())),
+    };
+    Some(Update::Message(Box::new(Incoming {
+        provider_id,
+        origin,
+        kind: if kind == "ptt" { "audio".to_owned() } else { kind },
+        text: words,
+        files: file.into_iter().collect(),
+        button: text(&message["buttonOrListid"]),
+        quoted: wire::id(&message["quoted"]).or_else(|| wire::id(&content["contextInfo"]["stanzaID"])),
+        name: text(&message["senderName"]).filter(|_| !is_echo),
+        at: wire::time(&message["messageTimestamp"]),
+        ..Incoming::default()
+    })))
+}
+
+fn receipts(body: &Value) -> Vec<Item> {
+    let event = &body["event"];
+    let state = text(&body["state"]).or_else(|| text(&event["Type"])).unwrap_or_default().to_lowercase();
+    let receipt = |id: &Value| {
+        let provider_id = wire::id(id)?;
+        let status = match state.as_str() {
+            "sent" => MessageStatus::Sent,
+            "delivered" => MessageStatus::Delivered,
+            "read" | "played" => MessageStatus::Read,
+            "deleted" => return Some(Update::Edit { provider_id, text: None }),
+            _ => return None,
+        };
+        Some(Update::Status { provider_id, ours: None, status, fault: None })
+    };
+    let item = |id: &Value| Item::new(Addressee::Here, person(&[&event["Chat"]]), receipt(id), json!({"id": id, "state": state, "Chat": event["Chat"]}));
+    list(&event["MessageIDs"]).iter().map(item).collect()
+}

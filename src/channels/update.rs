@@ -1,0 +1,96 @@
+//! What a channel tells us, in terms that all of them share.
+
+use serde_json::Value;
+
+use crate::model::{
+    Identity, MessageId, Phone, Timestamp,
+    message::{Fault, MediaKind, MediaSource, MessageStatus},
+    template::Report,
+};
+
+/// One thing in a post.
+pub struct Item {
+    pub to: Addressee,
+    /// The same whenever the provider repeats it.
+    pub key: String,
+    /// The person that it is about, the phone first.
+    pub who: Vec<Identity>,
+    /// Absent when it was not understood.
+    pub update: Option<Update>,
+    pub raw: Value,
+}
+
+/// Which connection an item is for.
+#[derive(Clone)]
+pub enum Addressee {
+    /// The one whose URL it was posted to.
+    Here,
+    /// A `phone_number_id` or an Instagram id.
+    MetaId(String),
+    /// Every number of a WhatsApp Business account.
+    Business(String),
+}
+
+pub enum Update {
+    Message(Box<Incoming>),
+    /// A message was edited or, with no text, withdrawn.
+    Edit { provider_id: String, text: Option<String> },
+    /// `ours` is the id that we gave the send, where the provider hands it back.
+    Status { provider_id: String, ours: Option<MessageId>, status: MessageStatus, fault: Option<Fault> },
+    Marketing { is_stopped: bool, at: Option<Timestamp> },
+    /// All of the item's identities are one person.
+    SamePerson { new_phone: Option<Phone> },
+    Template { name: String, language: String, report: Report },
+    /// Understood, and of no concern to us: a reaction, a group's chatter.
+    Nothing,
+}
+
+#[derive(Default)]
+pub struct Incoming {
+    pub provider_id: String,
+    pub origin: Origin,
+    pub kind: String,
+    pub text: Option<String>,
+    pub files: Vec<File>,
+    /// The id of the tapped button, whose label is the text.
+    pub button: Option<String>,
+    pub is_ice_breaker: bool,
+    pub quoted: Option<String>,
+    pub name: Option<String>,
+    pub username: Option<String>,
+    pub at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Origin {
+    #[default]
+    Contact,
+    /// An echo of what someone typed in the business's own app.
+    Staff,
+    /// An echo of what may be one of our sends, with our id for it where the provider hands that back.
+    Program(Option<MessageId>),
+}
+
+pub struct File {
+    pub kind: MediaKind,
+    pub source: MediaSource,
+    pub content_type: Option<String>,
+    pub filename: Option<String>,
+}
+
+impl Item {
+    /// An item with no id of its own is known by all that it says.
+    pub(super) fn new(to: Addressee, who: Vec<Identity>, update: Option<Update>, raw: Value) -> Self {
+        let key = match &update {
+            Some(Update::Message(message)) => format!("message {}", message.provider_id),
+            Some(Update::Status { provider_id, status, .. }) => format!("{status} {provider_id}"),
+            _ => raw.to_string(),
+        };
+        let needs_a_person = matches!(update, Some(Update::Message(_) | Update::Marketing { .. } | Update::SamePerson { .. }));
+        Self { to, key, update: update.filter(|_| !needs_a_person || !who.is_empty()), who, raw }
+    }
+
+    pub fn not_understood(raw: Value) -> Self {
+        Self::new(Addressee::Here, Vec::new(), None, raw)
+    }
+}

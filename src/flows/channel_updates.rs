@@ -1,0 +1,191 @@
+//! What a channel posts: authenticate it, store it, and let each item take effect once.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{
+    incoming_message,
+    refusal::{Code, Refusal},
+};
+use crate::{
+    app::{App, Scope},
+    catalog::{Catalog, Entry, stored},
+    channels::{self, Addressee, Item, Update},
+    config::{Connection, Provider},
+    db::Result,
+    mapping::document,
+    model::{
+        Actor, ActorKind, Identity, MessageId, Phone, Subject,
+        message::{Cause, Fault, MessageStatus},
+    },
+    send::status,
+    signature,
+    store::{
+        consent, contacts,
+        history::Change,
+        identities::{self, Newcomer},
+        messages, seen, updates,
+    },
+    tally::Tally,
+};
+
+pub const MAX_BODY: usize = 3 * 1024 * 1024;
+/// A long post takes the writer in turns, so that other requests get theirs.
+const ITEMS_PER_COMMIT: usize = 50;
+const QUIETLY: Newcomer = Newcomer { name: None, connection: None, is_quiet: true };
+
+/// Returns once every item is on disk. After a failure the provider's repeat takes up where this left off.
+pub async fn accept(app: &App, door: &Arc<Entry<Connection>>, signature: &str, body: Bytes) -> Result<(), Refusal> {
+    let is_signed = door.app_secret().is_some_and(|secret| signature::verify(secret.expose(), &body, signature));
+    let token = if let Provider::Uazapi(uazapi) = &door.provider { Some(&uazapi.token) } else { None };
+    if !is_signed && token.is_none() {
+        return Err(Refusal::new(Code::InvalidSignature, "X-Hub-Signature-256 is missing, or does not match the body and the app secret"));
+    }
+    let document = document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
+    if token.is_some_and(|token| !token.matches(document["token"].as_str().unwrap_or_default())) {
+        return Err(Refusal::new(Code::InvalidSecret, "the body's token is missing or wrong"));
+    }
+    let catalog = app.catalog();
+    let mut items = channels::of(reader(&catalog, door, &document)).items(document);
+    if items.is_empty() && token.is_none() {
+        items.push(Item::not_understood(String::from_utf8_lossy(&body).into()));
+    }
+    for chunk in items.chunks(ITEMS_PER_COMMIT) {
+        match commit(app, door, chunk, true).await {
+            Err(error) if !error.is_unavailable() => {
+                for item in chunk.chunks(1) {
+                    if let Err(error) = commit(app, door, item, true).await {
+                        tracing::error!(connection = door.key, %error, "a channel update could not take effect");
+                        commit(app, door, item, false).await?;
+                    }
+                }
+            }
+            result => result?,
+        }
+    }
+    Ok(())
+}
+
+/// The connections of the same Meta app, which has one callback URL for them all.
+fn siblings<'c>(catalog: &'c Catalog, door: &'c Entry<Connection>) -> impl Iterator<Item = &'c Arc<Entry<Connection>>> {
+    let secret = door.app_secret().filter(|_| door.meta_id().is_some());
+    catalog.connections.live().filter(move |each| secret.zip(each.app_secret()).is_some_and(|(a, b)| a.matches(b.expose())))
+}
+
+/// The connection whose format the post is in: an app may send its Instagram updates to a WhatsApp URL.
+fn reader<'c>(catalog: &'c Catalog, door: &'c Entry<Connection>, document: &serde_json::Value) -> &'c Connection {
+    let is_instagram = document["object"] == "instagram" || document.is_array();
+    let fits = |each: &&Arc<Entry<Connection>>| matches!(each.provider, Provider::Instagram(_)) == is_instagram;
+    siblings(catalog, door).find(fits).map_or(door, |each| each)
+}
+
+fn addressed(catalog: &Catalog, door: &Arc<Entry<Connection>>, to: &Addressee) -> Vec<Arc<Entry<Connection>>> {
+    let is_meant = |each: &&Arc<Entry<Connection>>| match (to, &each.provider) {
+        (Addressee::MetaId(id), _) => each.meta_id().is_some_and(|(_, ours)| ours == id),
+        (Addressee::Business(id), Provider::MetaCloud(meta)) => meta.waba_id == *id,
+        _ => false,
+    };
+    if matches!(to, Addressee::Here) { vec![door.clone()] } else { siblings(catalog, door).filter(is_meant).cloned().collect() }
+}
+
+async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_effects: bool) -> Result<()> {
+    let mut scope = app.write(door.account, Actor::system()).await?;
+    if items.len() > 1 {
+        // Two posts would otherwise take the same contacts in different orders.
+        scope.lock(door.id).await?;
+    }
+    let (mut work, now) = (Vec::new(), scope.now);
+    for item in items {
+        let connections = addressed(&scope.catalog, door, &item.to);
+        let update = item.update.as_ref().filter(|_| with_effects && !connections.is_empty());
+        for connection in if connections.is_empty() { vec![door.clone()] } else { connections } {
+            // One that was not understood may be, when it comes again to a connection that has been added.
+            let key = app.vault.digest(connection.id.0, &[if update.is_some() { "" } else { "stray" }, &item.key]);
+            work.push((key, connection, item, update));
+        }
+    }
+    let keys = work.iter().map(|(key, ..)| (*key, None)).collect();
+    let mut new_keys = seen::note(&mut scope, keys, now).await?;
+    work.retain(|(key, ..)| new_keys.remove(key));
+    for (_, connection, item, update) in &work {
+        (scope.account, scope.actor) = (connection.account, Actor::new(ActorKind::Channel, &connection.key));
+        let about = match update {
+            Some(update) => apply(&mut scope, connection, &item.who, update).await?,
+            None => None,
+        };
+        let subject = about.or_else(|| item.who.first().map(|identity| scope.subject(identity)));
+        updates::add(&mut scope, connection.id, subject, update.is_some(), item.raw.to_string().into()).await?;
+    }
+    scope.commit().await?;
+    for (_, connection, item, update) in work {
+        let outcome = match (update, &item.update) {
+            (Some(_), _) => "applied",
+            (None, Some(_)) if with_effects => "unknown_connection",
+            (None, _) => "not_understood",
+        };
+        app.tally(connection.account, Tally::Received);
+        metrics::counter!("portaria_channel_updates_total", "outcome" => outcome).increment(1);
+        if update.is_none() {
+            tracing::warn!(connection = connection.key, outcome, "a channel update was stored and had no effect");
+        }
+    }
+    Ok(())
+}
+
+/// Returns the subject of the contact that it turned out to be about.
+async fn apply(scope: &mut Scope, connection: &Entry<Connection>, who: &[Identity], update: &Update) -> Result<Option<Subject>> {
+    match update {
+        Update::Message(message) => incoming_message::take(scope, connection, who, message).await.map(Some),
+        Update::Edit { provider_id, text } => incoming_message::edit(scope, connection, provider_id, text.clone()).await,
+        Update::Status { provider_id, ours, status, fault } => {
+            follow_status(scope, connection, who, (provider_id, *ours), *status, fault.clone()).await
+        }
+        Update::Marketing { is_stopped, at } => {
+            let contact = identities::resolve(scope, who, QUIETLY).await?.contact;
+            let at = at.unwrap_or(scope.now).min(scope.now);
+            consent::set_marketing(scope, contact.id, *is_stopped, at).await.map(|()| Some(contact.subject))
+        }
+        Update::SamePerson { new_phone } => unite(scope, who, new_phone.as_ref()).await.map(Some),
+        Update::Template { name, language, report } => {
+            stored::report(scope, connection.id, name, language, report.clone()).await.map(|()| None)
+        }
+        Update::Nothing => Ok(None),
+    }
+}
+
+async fn follow_status(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    who: &[Identity],
+    (provider_id, ours): (&str, Option<MessageId>),
+    status: MessageStatus,
+    fault: Option<Fault>,
+) -> Result<Option<Subject>> {
+    let key = status::lock(scope, connection.id, provider_id).await?;
+    let Some(message) = incoming_message::known(scope, connection, provider_id, ours).await? else {
+        if !who.is_empty() && fault.as_ref().is_some_and(|fault| fault.cause == Cause::MarketingStopped) {
+            let contact = identities::resolve(scope, who, QUIETLY).await?.contact;
+            consent::set_marketing(scope, contact.id, true, scope.now).await?;
+        }
+        return messages::keep_early_status(scope, key, status, fault).await.map(|()| None);
+    };
+    if who.len() > 1 {
+        // A status is often the first to give a phone's business-scoped id.
+        identities::resolve(scope, who, QUIETLY).await?;
+    }
+    let Some((mut contact, mut message)) = status::hold(scope, &message).await? else { return Ok(None) };
+    message.provider_id.get_or_insert_with(|| provider_id.to_owned());
+    status::advance(scope, &mut contact, &mut message, status, fault).await?;
+    messages::save(scope, &message).await.map(|()| Some(contact.subject))
+}
+
+/// The old phone stays among the contact's identities, with its opt-out.
+async fn unite(scope: &mut Scope, who: &[Identity], new_phone: Option<&Phone>) -> Result<Subject> {
+    let mut contact = identities::resolve(scope, who, QUIETLY).await?.contact;
+    if let Some(phone) = new_phone.filter(|phone| contact.phone.as_ref() != Some(phone)) {
+        contact.phone = Some(phone.clone());
+        contacts::change(scope, &mut contact, Change::PhoneChanged, phone.digits()).await?;
+    }
+    Ok(contact.subject)
+}

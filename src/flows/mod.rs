@@ -1,0 +1,16 @@
+//! Whatever spans entities.
+
+pub mod channel_updates;
+pub mod dispatch;
+pub mod endpoints;
+pub mod inbound;
+mod incoming_message;
+pub mod login;
+pub mod media;
+pub mod people;
+pub mod privacy;
+pub mod receive;
+pub mod refusal;
+pub mod templates;
+pub mod timeline;
+pub mod webhooks;

@@ -1,0 +1,92 @@
+//! Finding a person by what an operator types, and what an operator does to a contact.
+
+use std::str::FromStr;
+
+use super::privacy;
+use crate::{
+    app::{App, Scope},
+    db::Result,
+    model::{AccountId, Actor, ContactId, Phone},
+    store::{
+        consent::{self, OptOutSource},
+        contacts::{self, Contact},
+        identities::{self, Newcomer},
+    },
+};
+
+/// A phone in any spelling, or the id of a contact, who may have no phone.
+#[derive(Clone, Debug)]
+pub enum Who {
+    Phone(Phone),
+    Id(ContactId),
+}
+
+impl FromStr for Who {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let phone = || Phone::parse(typed.trim()).map(Self::Phone).map_err(|error| format!("not a phone: {error}"));
+        typed.parse().map(Self::Id).or_else(|_| phone())
+    }
+}
+
+impl Who {
+    pub async fn find(&self, scope: &mut Scope) -> Result<Option<Contact>> {
+        match self {
+            Self::Phone(phone) => contacts::find(scope, &phone.clone().into()).await,
+            Self::Id(id) => contacts::get(scope, *id).await,
+        }
+    }
+
+    pub async fn hold(&self, scope: &mut Scope) -> Result<Option<Contact>> {
+        match self.find(scope).await? {
+            Some(contact) => contacts::hold(scope, contact.id).await,
+            None => Ok(None),
+        }
+    }
+}
+
+text_enum! {
+    pub enum Standing {
+        Block = "block",
+        Unblock = "unblock",
+        OptOut = "opt-out",
+        OptIn = "opt-in",
+    }
+}
+
+/// A phone that is not known yet can be blocked or opted out ahead of its first message, and one that was erased
+/// can opt back in.
+pub async fn set_standing(scope: &mut Scope, who: &Who, standing: Standing) -> Result<Option<Contact>> {
+    let may_create = match standing {
+        Standing::Block | Standing::OptOut => true,
+        Standing::OptIn => privacy::is_opted_out(scope, who).await?,
+        Standing::Unblock => false,
+    };
+    let contact = match who {
+        Who::Phone(phone) if may_create => Some(identities::resolve(scope, &[phone.clone().into()], Newcomer::default()).await?.contact),
+        _ => who.hold(scope).await?,
+    };
+    let Some(mut contact) = contact else { return Ok(None) };
+    match standing {
+        Standing::Block | Standing::Unblock => contacts::set_blocked(scope, &mut contact, standing == Standing::Block).await?,
+        Standing::OptOut => consent::opt_out(scope, &mut contact, OptOutSource::Manual, None).await?,
+        Standing::OptIn => consent::opt_in(scope, &mut contact).await?,
+    }
+    Ok(Some(contact))
+}
+
+/// Raises `contact.opted_out` again for everyone who is, with the original date. Returns how many they are.
+pub async fn backfill(app: &App, account: AccountId) -> Result<usize> {
+    let (mut after, mut count) = (None, 0);
+    loop {
+        let ids = contacts::opted_out(&mut app.read(account).await?, after, 256).await?;
+        let Some(last) = ids.last() else { return Ok(count) };
+        (after, count) = (Some(*last), count + ids.len());
+        let mut scope = app.write(account, Actor::command()).await?;
+        for contact in contacts::many(&mut scope, &ids).await? {
+            consent::announce(&mut scope, &contact, OptOutSource::Backfill, None).await?;
+        }
+        scope.commit().await?;
+    }
+}

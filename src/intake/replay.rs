@@ -1,0 +1,86 @@
+//! Running a logged request again, under today's configuration and past the rate limits only.
+
+use super::{
+    barred,
+    run::{self, Outcome, Started},
+};
+use crate::{
+    app::{App, Scope},
+    db::{Page, Result},
+    flows::refusal::{Code, Refusal},
+    model::{AccountId, RequestId},
+    send::Once,
+    store::{
+        messages,
+        requests::{self, Filter, Request, RequestStatus},
+    },
+};
+
+pub enum Replayed {
+    Done,
+    Refused(Refusal),
+    /// It is still queued, or its send is in flight.
+    Unfinished,
+    NotFound,
+}
+
+/// Without `force`, a dispatch is skipped if its equal has been sent, or may have been, since it arrived.
+pub async fn one(app: &App, account: AccountId, id: RequestId, force: bool) -> Result<Replayed> {
+    let found = requests::get(&mut app.read(account).await?, id).await?;
+    let Some(endpoint) = found.and_then(|request| app.catalog().endpoint(request.endpoint_id)) else { return Ok(Replayed::NotFound) };
+    let mut scope = run::hold(app, &endpoint).await?;
+    let Some(request) = requests::get(&mut scope, id).await? else { return Ok(Replayed::NotFound) };
+    if request.status == RequestStatus::Queued {
+        return Ok(Replayed::Unfinished);
+    }
+    if !force && may_have_sent(&mut scope, &request).await? {
+        return Ok(Replayed::Refused(Refusal::new(Code::DuplicateSend, "this request's message was sent, or may have been")));
+    }
+    let work = run::read(&endpoint, &requests::posted(&mut scope, &request).await?).await;
+    let phone = run::phone(&work);
+    let work = barred(app, &endpoint).map_or(work, |bar| Err(bar.refusal));
+    let once = Once { requested_at: if force { scope.now } else { request.arrived_at }, is_replay: !force };
+    let started = run::start(&mut scope, &endpoint, work, once).await?;
+    if let (Started::Refused(refusal), RequestStatus::Done) = (&started, request.status) {
+        return Ok(Replayed::Refused(refusal.clone()));
+    }
+    let progress = started.progress(&scope, phone);
+    if !requests::advance(&mut scope, id, request.message_id, &progress).await? {
+        return Ok(Replayed::NotFound);
+    }
+    scope.commit().await?;
+    Ok(match started {
+        Started::Captured(_) => Replayed::Done,
+        Started::Refused(refusal) => Replayed::Refused(refusal),
+        Started::Sending(reservation) => {
+            let sent = run::finish(app, *reservation, Outcome { request: id, retries: None }).await;
+            sent.map_or_else(Replayed::Refused, |_| Replayed::Done)
+        }
+    })
+}
+
+/// A changed template or mapping would make the new send no equal of the request's own earlier one.
+async fn may_have_sent(scope: &mut Scope, request: &Request) -> Result<bool> {
+    let Some(id) = request.message_id else { return Ok(false) };
+    Ok(messages::get(scope, id).await?.is_some_and(|message| message.status.may_have_arrived()))
+}
+
+/// Replays the refused requests that match, oldest first, telling `report` of each.
+pub async fn all(app: &App, account: AccountId, filter: Filter, mut report: impl FnMut(RequestId, Replayed) + Send) -> Result<()> {
+    let filter = Filter { status: Some(RequestStatus::Refused), ..filter };
+    let newest = requests::list(&mut app.read(account).await?, &filter, Page::newest(1)).await?;
+    let (last, mut page) = (newest.first().map_or(0, |request| request.seq), Page::oldest(100));
+    loop {
+        let found = requests::list(&mut app.read(account).await?, &filter, page).await?;
+        if found.is_empty() {
+            return Ok(());
+        }
+        for request in found {
+            if request.seq > last || app.stopping.is_cancelled() {
+                return Ok(());
+            }
+            page = page.after(Some(request.position()));
+            report(request.id, one(app, account, request.id, false).await?);
+        }
+    }
+}

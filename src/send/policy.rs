@@ -1,0 +1,90 @@
+//! Whether a contact may get a message now.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Order, SendError};
+use crate::{
+    app::Scope,
+    channels::Recipient,
+    model::{
+        MessageId, Timestamp,
+        message::{MessageStatus, TemplateUse},
+        template::Category,
+    },
+    store::{
+        consent,
+        contacts::Contact,
+        messages::{self, Message},
+    },
+};
+
+pub const REPLY_WINDOW: Duration = Duration::from_hours(24);
+
+/// Asks that an equal send within the template's window refuse this one.
+#[derive(Clone, Copy)]
+pub struct Once {
+    /// The window also counts between the arrivals of two requests, however long they then wait.
+    pub requested_at: Timestamp,
+    /// For a replay, any equal send since the request's arrival counts too.
+    pub is_replay: bool,
+}
+
+/// The earlier send.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Existing {
+    pub message_id: MessageId,
+    pub sent_at: Timestamp,
+    pub next_eligible_at: Timestamp,
+}
+
+/// Absent once it has closed.
+pub fn window_closes_at(last_inbound_at: Option<Timestamp>, now: Timestamp) -> Option<Timestamp> {
+    last_inbound_at.map(|at| at + REPLY_WINDOW).filter(|closes_at| *closes_at > now)
+}
+
+pub async fn check(scope: &mut Scope, contact: &Contact, order: &Order) -> Result<(), SendError> {
+    if contact.opted_out_at.is_some() {
+        return Err(SendError::OptedOut);
+    }
+    if order.content.is_marketing() && consent::of(scope, contact.id).await?.marketing_stopped_at.is_some() {
+        return Err(SendError::MarketingStopped);
+    }
+    if contact.is_blocked {
+        return Err(SendError::Blocked);
+    }
+    if order.connection.retired {
+        return Err(SendError::Disconnected);
+    }
+    match (&order.content.template, order.once, &order.to) {
+        (Some(template), Some(once), _) => refuse_duplicate(scope, contact, template, once).await,
+        (Some(_), ..) | (.., Some(Recipient::Comment(_) | Recipient::Commenter(_))) => Ok(()),
+        (None, ..) => {
+            let last_inbound_at = messages::last_inbound(scope, contact.id, order.connection.id).await?;
+            window_closes_at(last_inbound_at, scope.now).map(drop).ok_or(SendError::WindowClosed { last_inbound_at })
+        }
+    }
+}
+
+async fn refuse_duplicate(scope: &mut Scope, contact: &Contact, template: &TemplateUse, once: Once) -> Result<(), SendError> {
+    let is_marketing = template.category == Category::Marketing;
+    let window = if is_marketing { Duration::from_hours(24) } else { Duration::from_mins(10) };
+    let now = scope.now;
+    let is_equal = |earlier: &TemplateUse| is_marketing || (earlier.language == template.language && earlier.values == template.values);
+    let is_near = |earlier: &Message| {
+        let between_arrivals = once.requested_at.since(earlier.requested_at).max(earlier.requested_at.since(once.requested_at));
+        once.is_replay || now.since(earlier.created_at) < window || between_arrivals < window
+    };
+    let earlier = messages::of_template(scope, contact.id, &template.name, once.requested_at - window).await?;
+    let counts = |earlier: &&Message| earlier.status.may_have_arrived() && earlier.content.template.as_ref().is_some_and(is_equal);
+    match earlier.iter().filter(counts).find(|earlier| is_near(earlier)) {
+        Some(earlier) => Err(SendError::Duplicate((earlier.status != MessageStatus::Sending).then(|| Existing {
+            message_id: earlier.id,
+            sent_at: earlier.created_at,
+            next_eligible_at: earlier.created_at + window,
+        }))),
+        None => Ok(()),
+    }
+}
