@@ -42,6 +42,11 @@ impl Limit {
         })
     }
 
+    /// Forgets the admissions so far.
+    pub async fn reset(self, conn: &mut Conn) -> Result<()> {
+        sql("DELETE FROM rate_hits WHERE key = ?").bind(&self.key).run(conn).await.map(drop)
+    }
+
     /// Looks and spends.
     pub async fn take(self, conn: &mut Conn, now: Timestamp) -> Result<Result<(), Timestamp>> {
         Ok(match self.look(conn, now).await? {

@@ -106,6 +106,11 @@ impl Net {
         }
     }
 
+    /// Checks what can be known of a URL without looking its name up.
+    pub fn check_literal(&self, url: &Url) -> Result<(), UrlError> {
+        self.guard.check_host(url).map(drop)
+    }
+
     /// A request that connects only to public or allowed addresses.
     pub fn guarded(&self, method: Method, url: &Url) -> Result<RequestBuilder, UrlError> {
         self.guard.check_host(url)?;

@@ -17,8 +17,20 @@ use crate::{
     store::media::{self, Media},
 };
 
+/// A long download renews it.
+pub const LEASE: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 3;
 const LONGEST_DOWNLOAD: Duration = Duration::from_mins(15);
+
+/// Leases the next download that is due. With none, it only reads.
+pub async fn claim(app: &App) -> db::Result<Option<Media>> {
+    if media::next_due(&mut app.db.read().await?).await?.is_none_or(|due| due > app.now()) {
+        return Ok(None);
+    }
+    let mut tx = app.db.write().await?;
+    let claimed = media::claim(&mut tx, app.now(), app.now() + LEASE).await?;
+    tx.commit().await.map(|()| claimed)
+}
 
 /// Makes one attempt at a leased download, and records how it went.
 pub async fn download(app: &App, media: &Media) -> db::Result<()> {

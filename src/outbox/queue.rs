@@ -12,7 +12,8 @@ use super::{
 use crate::{
     app::{App, Scope},
     catalog::Entry,
-    config::Webhook,
+    config::{Schedule, Webhook},
+    tally::Tally,
     db::{Conn, ROWS_PER_INSERT, Result, sql},
     model::{DeliveryId, Timestamp, WebhookId},
 };
@@ -52,8 +53,7 @@ pub struct Turn {
 }
 
 /// Records the attempts that ended and leases up to `room` more, in one commit.
-pub async fn turn(app: &App, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)], room: usize) -> Result<Turn> {
-    let mut tx = app.db.write().await?;
+pub async fn turn(app: &App, mut tx: Conn, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)], room: usize) -> Result<Turn> {
     if webhook.ordered || ended.iter().any(|(lease, _)| lease.order_key.is_some()) {
         tx.lock(webhook.id).await?;
     }
@@ -61,7 +61,27 @@ pub async fn turn(app: &App, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)
     let claimed = if room > 0 { claim(app, &mut tx, webhook, room).await? } else { Vec::new() };
     let next_due = if claimed.len() < room { next_due(&mut tx, webhook.id).await? } else { Some(app.now()) };
     tx.commit().await?;
+    count(app, webhook, ended);
     Ok(Turn { claimed, next_due })
+}
+
+fn count(app: &App, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)]) {
+    for (lease, outcome) in ended {
+        let label = match schedule(app, webhook).wait(lease.failures) {
+            _ if outcome.is_success() => "delivered",
+            Some(_) => "will_retry",
+            None => "failed",
+        };
+        if label == "failed" {
+            tracing::warn!(webhook = webhook.key, http_status = outcome.http_status, "a delivery failed for the last time");
+        }
+        app.tally(webhook.account, if outcome.is_success() { Tally::AttemptDelivered } else { Tally::AttemptFailed });
+        metrics::counter!("portaria_delivery_attempts_total", "outcome" => label).increment(1);
+    }
+}
+
+fn schedule<'a>(app: &'a App, webhook: &'a Webhook) -> &'a Schedule {
+    webhook.retry_schedule.as_ref().unwrap_or(&app.settings.delivery.retry_schedule)
 }
 
 pub async fn next_due(conn: &mut Conn, webhook: WebhookId) -> Result<Option<Timestamp>> {
@@ -101,7 +121,7 @@ async fn claim(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, room: usize) 
 }
 
 async fn record(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)]) -> Result<()> {
-    let schedule = webhook.retry_schedule.as_ref().unwrap_or(&app.settings.delivery.retry_schedule);
+    let schedule = schedule(app, webhook);
     // Attempts that were leased together and ended alike share a statement.
     let mut alike: BTreeMap<_, Vec<i64>> = BTreeMap::new();
     for (lease, outcome) in ended {

@@ -1,0 +1,102 @@
+//! One lane for each webhook, so that a slow URL costs only itself.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use tokio::task::{JoinHandle, JoinSet};
+
+use super::{POLL, logged, wait};
+use crate::{
+    app::App,
+    catalog::Entry,
+    config::Webhook,
+    db::Result,
+    model::{Timestamp, WebhookId},
+    outbox::{
+        attempt::{self, Outcome},
+        queue::{self, Lease},
+    },
+};
+
+/// A backlog to a URL that refuses at once would otherwise take all the processor and the disk.
+const BREATHER: Duration = Duration::from_millis(100);
+const FAR_BEHIND: usize = 1000;
+
+pub async fn supervise(app: App) {
+    let (mut lanes, mut changes) = (HashMap::<WebhookId, JoinHandle<()>>::new(), app.catalog_changes());
+    while !app.stopping.is_cancelled() {
+        lanes.retain(|_, lane| !lane.is_finished());
+        for webhook in app.catalog().webhooks.live() {
+            lanes.entry(webhook.id).or_insert_with(|| app.tasks.spawn(Lane::new(&app).run(webhook.id)));
+        }
+        app.stopping.run_until_cancelled(tokio::time::timeout(POLL, changes.changed())).await;
+    }
+}
+
+struct Lane {
+    app: App,
+    flying: JoinSet<(Lease, Outcome)>,
+    /// Attempts whose end is not recorded yet.
+    ended: Vec<(Lease, Outcome)>,
+    /// Since the lane last succeeded or caught up.
+    failures_in_a_row: usize,
+}
+
+impl Lane {
+    fn new(app: &App) -> Self {
+        Self { app: app.clone(), flying: JoinSet::new(), ended: Vec::new(), failures_in_a_row: 0 }
+    }
+
+    async fn run(mut self, id: WebhookId) {
+        let app = self.app.clone();
+        let (bell, mut is_rung) = (app.db.bell(id), false);
+        while let Some(webhook) = app.catalog().webhooks.get(id).cloned() {
+            let is_closing = webhook.retired || app.stopping.is_cancelled();
+            let most = if is_closing || !webhook.active { 0 } else { webhook.concurrency };
+            let turned = logged("delivering", self.turn(&webhook, most, std::mem::take(&mut is_rung)).await);
+            if is_closing && self.flying.is_empty() && (self.ended.is_empty() || turned.is_none()) {
+                return;
+            }
+            let Some(next_due) = turned else {
+                tokio::time::sleep(POLL).await;
+                continue;
+            };
+            if self.failures_in_a_row > FAR_BEHIND {
+                tokio::time::sleep(BREATHER).await;
+            }
+            let has_room = self.flying.len() < most;
+            tokio::select! {
+                biased;
+                Some(ended) = self.flying.join_next() => self.ended.extend(ended.ok()),
+                () = bell.notified(), if has_room => is_rung = true,
+                () = app.stopping.cancelled(), if !is_closing => {}
+                () = tokio::time::sleep(wait(&app, next_due.filter(|_| has_room))) => {}
+            }
+        }
+    }
+
+    /// Returns when the next delivery is due. With nothing to do it only reads.
+    async fn turn(&mut self, webhook: &Arc<Entry<Webhook>>, most: usize, is_rung: bool) -> Result<Option<Timestamp>> {
+        let app = self.app.clone();
+        if self.ended.is_empty() && !is_rung {
+            let next_due = if self.flying.len() < most { queue::next_due(&mut app.db.read().await?, webhook.id).await? } else { None };
+            if next_due.is_none_or(|due| due > app.now()) {
+                return Ok(next_due);
+            }
+        }
+        let tx = app.db.write().await?;
+        // What ended while we waited for the writer shares this commit.
+        while let Some(ended) = self.flying.try_join_next() {
+            self.ended.extend(ended.ok());
+        }
+        let room = most.saturating_sub(self.flying.len());
+        let turn = queue::turn(&app, tx, webhook, &self.ended, room).await?;
+        let is_behind = turn.claimed.len() == room && self.ended.iter().all(|(_, outcome)| !outcome.is_success());
+        self.failures_in_a_row = if is_behind { self.failures_in_a_row + self.ended.len() } else { 0 };
+        self.ended.clear();
+        for (lease, parcel) in turn.claimed {
+            let (app, webhook) = (app.clone(), webhook.clone());
+            self.flying.spawn(async move { (lease, attempt::post(&app, &webhook, parcel).await) });
+        }
+        Ok(turn.next_due)
+    }
+}

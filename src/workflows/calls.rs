@@ -1,0 +1,89 @@
+//! The two things that a run does outside a transaction. Each is made once, and its end makes the run due.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{
+    blocks::Block,
+    runs::{self, Awaited, Run},
+};
+use crate::{
+    app::{App, Scope},
+    db::Result,
+    mapping::document,
+    model::{AccountId, Actor, RunId, text},
+    net,
+    send::{self, Reservation, Sequel},
+    store::{contacts, messages::Message},
+};
+
+const MAX_RESPONSE_BYTES: usize = 64 * 1024;
+
+pub enum Call {
+    Send { run: RunId, reservation: Reservation },
+    Http { account: AccountId, run: Run, block: Block },
+}
+
+pub fn http_lease(app: &App) -> Duration {
+    app.settings.delivery.timeout + Duration::from_secs(5)
+}
+
+pub async fn make(app: &App, call: Call) {
+    let recorded = match call {
+        Call::Send { run, reservation } => send::complete(app, reservation, Resume(run)).await.map(drop).map_err(|unrecorded| unrecorded.error),
+        Call::Http { account, run, block } => {
+            let response = request(app, &block).await.unwrap_or_else(|error| json!({"error": error}));
+            resume_with(app, account, &run, response).await
+        }
+    };
+    if let Err(error) = recorded {
+        tracing::error!(%error, "the result of a workflow's step could not be stored");
+    }
+}
+
+struct Resume(RunId);
+
+impl Sequel for Resume {
+    async fn record(&self, scope: &mut Scope, message: &Message) -> Result<()> {
+        match runs::get(scope, self.0).await? {
+            Some(run) if run.ended_at.is_none() && run.state.awaits == Some(Awaited::Send(message.id)) => {
+                runs::save(scope, &Run { due_at: Some(scope.now), ..run }).await
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+async fn resume_with(app: &App, account: AccountId, began: &Run, response: Value) -> Result<()> {
+    let mut scope = app.write(account, Actor::system()).await?;
+    contacts::hold(&mut scope, began.contact_id).await?;
+    // Otherwise its lease ran out, and it went on without the answer.
+    if let Some(mut run) = runs::get(&mut scope, began.id).await?.filter(|run| run.ended_at.is_none() && run.steps == began.steps) {
+        (run.state.response, run.due_at) = (response, Some(scope.now));
+        runs::save(&mut scope, &run).await?;
+    }
+    scope.commit().await
+}
+
+async fn request(app: &App, block: &Block) -> Result<Value, String> {
+    let Block::HttpRequest { method, url, headers, body, .. } = block else { return Err("not a request".to_owned()) };
+    let method = Method::from_bytes(method.as_str().as_bytes()).unwrap_or_default();
+    let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
+    let mut request = app.net.guarded(method, &url).map_err(|error| error.to_string())?.timeout(app.settings.delivery.timeout);
+    for (name, value) in headers {
+        request = request.header(name, text::one_line(value));
+    }
+    if let Some(body) = body {
+        request = request.json(body);
+    }
+    let response = request.send().await.map_err(net::describe)?;
+    let status = response.status().as_u16();
+    let body = net::read_at_most(response, MAX_RESPONSE_BYTES + 1).await.map_err(net::describe)?;
+    if body.len() > MAX_RESPONSE_BYTES {
+        return Err(format!("the response is larger than {MAX_RESPONSE_BYTES} bytes"));
+    }
+    Ok(json!({"status": status, "body": document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into())}))
+}

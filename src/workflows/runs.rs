@@ -1,0 +1,194 @@
+//! Runs and their steps in the database. Whoever changes a run holds its contact.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    app::Scope,
+    db::{Conn, Page, Position, Result, sql},
+    model::{AccountId, ContactId, MessageId, RunId, Timestamp, VersionId, WorkflowId},
+    store::cues,
+};
+
+text_enum! {
+    pub enum RunStatus {
+        Queued = "queued",
+        Running = "running",
+        Waiting = "waiting",
+        Completed = "completed",
+        Failed = "failed",
+        Cancelled = "cancelled",
+    }
+}
+
+text_enum! {
+    pub enum StepOutcome {
+        Done = "done",
+        TimedOut = "timed_out",
+        Failed = "failed",
+        /// A send or a request was cut off. It may have happened, and is not repeated.
+        Unknown = "unknown",
+    }
+}
+
+/// What a run carries from one step to the next.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The message or comment that started the run, and later the latest reply.
+    pub text: Option<String>,
+    pub comment_id: Option<String>,
+    /// Instagram takes one direct message in answer to a comment.
+    pub has_messaged_commenter: bool,
+    pub response: Value,
+    pub depth: u32,
+    /// What the current node has begun.
+    pub awaits: Option<Awaited>,
+    /// Set from a send until the next wait, since a reply may come before the run gets there.
+    pub is_listening: bool,
+    pub reply: Option<Reply>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaited {
+    Time,
+    Reply,
+    Send(MessageId),
+    Response,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub button: Option<String>,
+}
+
+json_columns!(State);
+
+record! {
+    #[derive(Clone, Serialize, ToSchema)]
+    pub struct Run {
+        pub id: RunId,
+        pub workflow_id: WorkflowId,
+        pub version_id: VersionId,
+        pub contact_id: ContactId,
+        pub status: RunStatus,
+        /// The node that it is at, or at which it stopped.
+        pub node_id: Option<String>,
+        /// Why it failed or was cancelled.
+        pub reason: Option<String>,
+        #[serde(skip)]
+        pub state: State,
+        #[serde(skip)]
+        pub steps: u32,
+        #[serde(skip)]
+        pub due_at: Option<Timestamp>,
+        pub created_at: Timestamp,
+        pub ended_at: Option<Timestamp>,
+    }
+}
+
+record! {
+    #[derive(Serialize, ToSchema)]
+    pub struct Step {
+        pub node_id: String,
+        pub outcome: StepOutcome,
+        pub detail: String,
+        pub created_at: Timestamp,
+    }
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunFilter {
+    pub contact_id: Option<ContactId>,
+    pub status: Option<RunStatus>,
+    pub started_after: Option<Timestamp>,
+    pub started_before: Option<Timestamp>,
+}
+
+impl Run {
+    pub fn position(&self) -> Position {
+        Position { rank: self.created_at.millis(), id: self.id.0 }
+    }
+}
+
+pub async fn get(scope: &mut Scope, id: RunId) -> Result<Option<Run>> {
+    sql("SELECT * FROM runs WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
+}
+
+pub async fn list(scope: &mut Scope, workflow: WorkflowId, filter: &RunFilter, page: Page) -> Result<Vec<Run>> {
+    sql("SELECT * FROM runs WHERE workflow_id = ?")
+        .bind(&workflow)
+        .filter("AND contact_id = ?", filter.contact_id)
+        .filter("AND status = ?", filter.status)
+        .since("AND created_at > ?", filter.started_after, page)
+        .filter("AND created_at < ?", filter.started_before)
+        .page("created_at", "id", page)
+        .all(scope)
+        .await
+}
+
+pub async fn steps(scope: &mut Scope, run: &Run) -> Result<Vec<Step>> {
+    sql("SELECT * FROM run_steps WHERE run_id = ? ORDER BY number").bind(&run.id).all(scope).await
+}
+
+pub(super) async fn unfinished(scope: &mut Scope, contact: ContactId) -> Result<Vec<Run>> {
+    sql("SELECT * FROM runs WHERE contact_id = ? AND ended_at IS NULL").bind(&contact).all(scope).await
+}
+
+/// How many of a contact's runs of a workflow are unfinished, and how many started after `since`.
+pub(super) async fn count(scope: &mut Scope, workflow: WorkflowId, contact: ContactId, since: Timestamp) -> Result<(u32, u32)> {
+    sql("SELECT count(*) FILTER (WHERE ended_at IS NULL), count(*) FILTER (WHERE created_at > ?)")
+        .push("FROM runs WHERE contact_id = ? AND workflow_id = ?")
+        .with(cells![since, contact, workflow])
+        .one(scope)
+        .await
+}
+
+pub(super) async fn save(scope: &mut Scope, r: &Run) -> Result<()> {
+    if r.due_at.is_some() {
+        scope.wake(cues::BELL);
+    }
+    sql("INSERT INTO runs (id, account_id, workflow_id, version_id, contact_id, status, node_id, state, steps, reason,")
+        .push("due_at, created_at, ended_at)")
+        .values([cells![
+            r.id, scope.account, r.workflow_id, r.version_id, r.contact_id, r.status, r.node_id, r.state, r.steps, r.reason,
+            r.due_at, r.created_at, r.ended_at
+        ]])
+        .push("ON CONFLICT (id) DO UPDATE SET status = excluded.status, node_id = excluded.node_id, state = excluded.state,")
+        .push("steps = excluded.steps, reason = excluded.reason, due_at = excluded.due_at, ended_at = excluded.ended_at")
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+pub(super) async fn add_step(scope: &mut Scope, run: &Run, outcome: StepOutcome, detail: &str) -> Result<()> {
+    sql("INSERT INTO run_steps (run_id, number, node_id, outcome, detail, created_at)")
+        .values([cells![run.id, run.steps, run.node_id, outcome, detail, scope.now]])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+pub(super) async fn wake_all(scope: &mut Scope, workflow: WorkflowId) -> Result<()> {
+    scope.wake(cues::BELL);
+    let update = sql("UPDATE runs SET due_at = ? WHERE workflow_id = ? AND ended_at IS NULL");
+    update.with(cells![scope.now, workflow]).run(scope).await.map(drop)
+}
+
+record! {
+    pub struct Due {
+        pub id: RunId,
+        pub account_id: AccountId,
+        pub contact_id: ContactId,
+        pub due_at: Timestamp,
+    }
+}
+
+/// Of every account, the runs that the engine looks at next, whether or not their time has come.
+pub async fn soonest(conn: &mut Conn, most: usize) -> Result<Vec<Due>> {
+    sql("SELECT id, account_id, contact_id, due_at FROM runs WHERE due_at IS NOT NULL ORDER BY due_at").limit(most).all(conn).await
+}
