@@ -5,7 +5,7 @@ use std::{num::NonZeroU32, time::Duration};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Mistake, entries::check_header, read, require};
+use super::{Mistake, Settings, entries::check_header, read, require};
 use crate::{
     mapping::{self, Mapping, PHONE_KEYS},
     model::{
@@ -163,6 +163,10 @@ impl Template {
 
     pub fn new_token() -> Secret {
         Secret::new(Uuid::new_v4())
+    }
+
+    pub fn dispatch_url(&self, settings: &Settings) -> String {
+        format!("{}/api/webhooks/template-dispatch/{}", settings.public_url(), self.token().unwrap_or_default())
     }
 
     pub fn token(&self) -> Option<Uuid> {

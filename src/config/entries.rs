@@ -160,6 +160,15 @@ impl Webhook {
         Secret::generate(StandardKey::PREFIX, 44)
     }
 
+    /// The URL without the password that it may hold.
+    pub fn shown_url(&self) -> String {
+        let mut url = self.url.clone();
+        if url.password().is_some() {
+            let _ = url.set_password(Some("hidden"));
+        }
+        url.into()
+    }
+
     pub fn wants(&self, source: &str, event: &str) -> bool {
         let has = |list: &[String], wanted| list.iter().any(|each| each == "*" || each.eq_ignore_ascii_case(wanted));
         has(&self.sources, source) && has(&self.events, event)

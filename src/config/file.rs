@@ -9,7 +9,10 @@ const DEFAULT_PATH: &str = "portaria.toml";
 
 /// A parsed file whose values are not yet checked. Commands that only touch data need none of its entries' secrets.
 #[derive(Clone, Default)]
-pub struct File(Map<String, Value>);
+pub struct File {
+    table: Map<String, Value>,
+    exists: bool,
+}
 
 impl File {
     /// Reads `path`, else `portaria.toml` if there is one, and lays the `PORTARIA_*` variables over it.
@@ -26,7 +29,7 @@ impl File {
 
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         // The parser's own message quotes the line, which may hold a secret.
-        toml::from_str(text).map(Self).map_err(|error| {
+        toml::from_str(text).map(|table| Self { table, exists: true }).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let number = before.matches('\n').count() + 1;
             let line = text.lines().nth(number - 1).unwrap_or_default();
@@ -41,10 +44,15 @@ impl File {
             let variable = std::env::var(format!("PORTARIA_{}", key.to_uppercase())).unwrap_or_default();
             if !variable.trim().is_empty() {
                 let number = variable.trim().parse::<u32>().ok().filter(|_| *key == "flood_limit");
-                self.0.insert((*key).to_owned(), number.map_or(variable.trim().into(), Value::from));
+                self.table.insert((*key).to_owned(), number.map_or(variable.trim().into(), Value::from));
             }
         }
         self
+    }
+
+    /// False when there was no file, and all is defaults and variables.
+    pub fn exists(&self) -> bool {
+        self.exists
     }
 
     pub fn settings(&self) -> Result<Settings, Mistake> {
@@ -58,7 +66,7 @@ impl File {
     }
 
     fn resolved(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Map<String, Value>, Mistake> {
-        let mut table = self.0.clone();
+        let mut table = self.table.clone();
         table.retain(|key, _| is_wanted(key));
         table.iter_mut().try_for_each(|(key, value)| resolve(key, value))?;
         Ok(table)

@@ -13,7 +13,7 @@ pub use declared::{Declared, Owned};
 pub use endpoint::{AuthMode, Inbound, Intake, Mode, Template, check_key};
 pub use entries::{Account, OWN_SOURCE, Scheme, Source, Webhook};
 pub use file::File;
-pub use settings::{LogFormat, LogLevel, Schedule, Settings};
+pub use settings::{LogFormat, Schedule, Settings};
 
 /// A mistake, with the key that holds it.
 #[derive(Debug, thiserror::Error)]

@@ -114,6 +114,13 @@ impl Db {
     }
 }
 
+/// Writes a consistent copy of a SQLite database, which others may go on writing.
+pub async fn copy_sqlite(from: &Path, to: &Path) -> anyhow::Result<()> {
+    let mut source = SqliteConnectOptions::new().filename(from).read_only(true).busy_timeout(PATIENCE).connect().await?;
+    sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy().as_ref()).execute(&mut source).await?;
+    Ok(std::fs::File::options().write(true).open(to)?.sync_all()?)
+}
+
 async fn sqlite(url: &str) -> anyhow::Result<Pools> {
     let options = SqliteConnectOptions::from_str(url)
         .context("database_url")?

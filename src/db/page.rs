@@ -15,13 +15,18 @@ text_enum! {
 }
 
 /// A row's place in a list: the time or number that the list is sorted by, and its id to break ties.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub rank: i64,
     pub id: Uuid,
 }
 
 impl Position {
+    /// In a list that is sorted by id.
+    pub fn of(id: impl Into<Uuid>) -> Self {
+        Self { rank: 0, id: id.into() }
+    }
+
     /// In a list that is sorted by a unique number.
     pub fn at(seq: i64) -> Self {
         Self { rank: seq, id: Uuid::nil() }

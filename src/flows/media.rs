@@ -111,3 +111,16 @@ pub async fn purge(app: &App) -> anyhow::Result<()> {
         tx.commit().await?;
     }
 }
+
+pub async fn note_upload(app: &App, id: MediaId, size: usize) -> db::Result<()> {
+    let mut tx = app.db.write().await?;
+    media::mark_stored(&mut tx, id, size, None).await?;
+    tx.commit().await
+}
+
+/// A content type in lower case and without its parameters, if it is one.
+pub fn essence(content_type: &str) -> Option<String> {
+    let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
+    let is_token = |part: &str| (1..=127).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
+    essence.split_once('/').is_some_and(|(family, subtype)| is_token(family) && is_token(subtype)).then_some(essence)
+}

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use super::privacy;
 use crate::{
     app::{App, Scope},
+    config::Provider,
     db::Result,
-    model::{AccountId, Actor, ContactId, Phone},
+    model::{AccountId, Actor, ContactId, Identity, Phone, Platform},
     store::{
         consent::{self, OptOutSource},
         contacts::{self, Contact},
@@ -44,6 +45,39 @@ impl Who {
             None => Ok(None),
         }
     }
+}
+
+/// Exact filters, all of which must hold.
+pub struct Lookup {
+    pub phone: Option<Phone>,
+    pub instagram_username: Option<String>,
+    pub instagram_id: Option<String>,
+}
+
+/// Absent when there is no filter.
+pub async fn look_up(scope: &mut Scope, lookup: Lookup) -> Result<Option<Vec<Contact>>> {
+    let mut matches: Vec<Vec<Contact>> = Vec::new();
+    if let Some(phone) = lookup.phone {
+        matches.push(Who::Phone(phone).find(scope).await?.into_iter().collect());
+    }
+    if let Some(username) = lookup.instagram_username {
+        let found = contacts::with_username(scope, &username).await?;
+        matches.push(found.into_iter().filter(|contact| contact.platform == Platform::Instagram).collect());
+    }
+    if let Some(value) = lookup.instagram_id {
+        let mut found = Vec::new();
+        for connection in scope.catalog.clone().connections.all() {
+            if let Provider::Instagram(instagram) = &connection.provider {
+                let identity = Identity::Instagram { instagram_id: instagram.instagram_id.clone(), value: value.trim().to_owned() };
+                found.extend(contacts::find(scope, &identity).await?);
+            }
+        }
+        matches.push(found);
+    }
+    Ok(matches.into_iter().reduce(|mut kept, also| {
+        kept.retain(|contact| also.iter().any(|other| other.id == contact.id));
+        kept
+    }))
 }
 
 text_enum! {

@@ -31,6 +31,11 @@ impl Actor {
         Self { kind, name: name.into(), owner: None, depth: 0 }
     }
 
+    /// The person who answers for the change, if one does.
+    pub fn user(&self) -> Option<&str> {
+        if self.kind == ActorKind::User { Some(&self.name) } else { self.owner.as_deref() }
+    }
+
     pub fn command() -> Self {
         Self::new(ActorKind::Command, "portaria")
     }

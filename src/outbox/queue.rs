@@ -191,7 +191,7 @@ pub async fn abandon(conn: &mut Conn, webhook: WebhookId, now: Timestamp) -> Res
 }
 
 /// How many deliveries a webhook has pending, and since when the oldest of them.
-pub async fn backlog(conn: &mut Conn, webhook: WebhookId) -> Result<(i64, Option<Timestamp>)> {
+pub async fn backlog(conn: &mut Conn, webhook: WebhookId) -> Result<(usize, Option<Timestamp>)> {
     sql("SELECT due + (SELECT count(*) FROM deliveries")
         .push("WHERE webhook_id = ? AND status = 'pending' AND order_key IS NOT NULL AND next_attempt_at IS NULL),")
         .push("(SELECT created_at FROM deliveries WHERE seq = first) FROM (SELECT count(*) AS due, min(seq) AS first")

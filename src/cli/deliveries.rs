@@ -1,0 +1,68 @@
+use anyhow::{Context, ensure};
+
+use super::output::{Format, Output, Table};
+use crate::{
+    app::App,
+    flows::timeline,
+    model::{AccountId, Actor, WebhookId},
+    outbox::log::{self, Delivery, DeliveryStatus, Filter},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List deliveries, oldest first
+    List {
+        /// pending, delivered or failed
+        #[arg(long)]
+        status: Option<DeliveryStatus>,
+        /// Only those of this webhook
+        #[arg(long, value_name = "KEY")]
+        webhook: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Send deliveries again, with the same body and delivery_id
+    Retry {
+        /// A delivery's id, or the delivery_id of a received event
+        #[arg(required_unless_present = "failed", conflicts_with = "failed", value_name = "ID")]
+        ids: Vec<String>,
+        /// All that have failed
+        #[arg(long)]
+        failed: bool,
+        /// With --failed, only those of this webhook
+        #[arg(long, value_name = "KEY", conflicts_with = "ids")]
+        webhook: Option<String>,
+    },
+}
+
+pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Output<'_>) -> anyhow::Result<()> {
+    match command {
+        Command::List { status, webhook, format } => {
+            let filter = Filter { status, webhook: webhook_id(app, webhook)?, ..Filter::default() };
+            let table = Table::new(format, &["id", "webhook", "event", "status", "attempts", "next_attempt_at"]);
+            out.pages(table, Delivery::position, |page| async move { log::deliveries(&mut app.read(account).await?, filter, page).await }).await
+        }
+        Command::Retry { failed: true, webhook, .. } => {
+            let filter = Filter { status: Some(DeliveryStatus::Failed), webhook: webhook_id(app, webhook)?, ..Filter::default() };
+            Ok(out.line(format_args!("{} queued again.", log::retry_all(app, account, filter).await?))?)
+        }
+        Command::Retry { ids, .. } => {
+            let (mut count, mut unknown) = (0, Vec::new());
+            for id in ids {
+                let mut scope = app.write(account, Actor::command()).await?;
+                let found = timeline::deliveries_by_id(&mut scope, &id).await?;
+                log::retry(&mut scope, &found).await?;
+                scope.commit().await?;
+                count += found.len();
+                unknown.extend(found.is_empty().then_some(id));
+            }
+            out.line(format_args!("{count} queued again."))?;
+            ensure!(unknown.is_empty(), "there is no delivery {}", unknown.join(", "));
+            Ok(())
+        }
+    }
+}
+
+fn webhook_id(app: &App, key: Option<String>) -> anyhow::Result<Option<WebhookId>> {
+    key.map(|key| app.catalog().webhooks.by_key(&key).map(|webhook| webhook.id).with_context(|| format!("there is no webhook {key}"))).transpose()
+}

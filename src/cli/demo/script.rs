@@ -1,0 +1,67 @@
+//! The commands that the demo prints.
+
+use std::path::Path;
+
+use serde_json::json;
+use uuid::Uuid;
+
+use super::seed::{self, EMAIL, Seeded};
+use crate::{app::App, model::Secret, signature};
+
+pub fn text(app: &App, secret: &Secret, seeded: &Seeded, config: &Path) -> String {
+    let (base, secret, catalog) = (app.settings.public_url(), secret.expose(), app.catalog());
+    let post = |url: &str, header: String, body: &str| format!("curl -sS -w '\\n' {url} {header}-H 'Content-Type: application/json' -d '{body}'");
+    let signed = |path: &str, header: &str, body: &str| {
+        post(&format!("{base}/api/webhooks/{path}"), format!("-H '{header}: {}' ", signature::sign(secret, body.as_bytes())), body)
+    };
+    let from_meta = |body: String| signed("channel/comercial", "X-Hub-Signature-256", &body);
+    let event = json!({
+        "event": "message.received", "timestamp": app.now(), "company_id": Uuid::new_v4(), "delivery_id": Uuid::new_v4(),
+        "data": {"content": "Qual é o valor da consulta?", "contact": {"phone": "5548999990000"}},
+    });
+    let receive = signed("receive/prosalab", signature::SIGNATURE_HEADER, &event.to_string());
+    let lead = r#"{"contact":{"firstname":"João","phone":"(48) 99999-0000","plan":"pro"}}"#;
+    let incoming = post(&format!("{base}/api/webhooks/incoming/leads"), format!("-H 'X-Prosalab-Secret: {secret}' "), lead);
+    let url = catalog.templates.by_key("lembrete").map(|template| template.dispatch_url(&app.settings)).unwrap_or_default();
+    let dispatch = post(&url, String::new(), r#"{"phone_number":"5548999990000","variables":{"1":"João","2":"Consulta às 14h"}}"#);
+    let message = from_meta(seed::said("wamid.demo.hello", "5521988887777", "Bruno Costa", "Oi"));
+    let status = from_meta(seed::update(json!({"statuses": [{"id": seeded.wamid, "status": "read"}]})));
+    let opt_out = from_meta(seed::said("wamid.demo.leave", "5531977776666", "Carla Dias", "Sair"));
+    let Seeded { api_key, password, contact, tag, workflow, .. } = seeded;
+    let (api_key, password, config) = (api_key.expose(), password.expose(), config.display());
+    format!(
+        "Portaria's demo is at {base}. It reaches no real phone, and its data goes when you press Ctrl-C.
+
+Console:  {base}/console
+Email:    {EMAIL}
+Password: {password}
+
+Paste any of these into another terminal.
+
+# Receive a signed event. The second time it is a duplicate.
+{receive}
+
+# Post a contact.
+{incoming}
+
+# Send a template. The second time it is refused as a duplicate.
+{dispatch}
+
+# A customer writes, and the welcome workflow answers.
+{message}
+
+# A customer reads a message.
+{status}
+
+# A customer opts out.
+{opt_out}
+
+# Call the REST API.
+export GAIO_API_KEY={api_key} CONTACT_ID={contact} CONVERSATION_ID={contact} TAG_ID={tag} WORKFLOW_ID={workflow}
+curl -sS -w '\\n' {base}/v1/contacts -H 'Authorization: Bearer {api_key}'
+
+The other commands work on this data with --config {config}
+Events appear below as the sink verifies their signatures.
+"
+    )
+}

@@ -1,0 +1,184 @@
+//! The command line: a file for each command.
+
+mod admin;
+mod contacts;
+mod deliveries;
+mod demo;
+mod keys;
+mod mapping;
+mod output;
+mod replay;
+mod requests;
+pub mod serve;
+mod templates;
+mod users;
+
+use std::{
+    io::{IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::{Context, bail};
+use clap::{Parser, Subcommand};
+use tracing_subscriber::prelude::*;
+
+pub use self::output::Output;
+use crate::{
+    app::{App, World},
+    config::{File, LogFormat, Settings},
+    model::AccountId,
+    reconcile::{self, Missing},
+};
+
+/// A self-hosted webhook gateway for WhatsApp businesses.
+#[derive(Parser)]
+#[command(name = "portaria", version)]
+pub struct Cli {
+    /// The configuration file [default: portaria.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The account to work on, if there are several
+    #[arg(long, global = true, value_name = "ALIAS")]
+    account: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Migrate, apply the file, serve and run the workers
+    Serve,
+    /// Serve a sample account that needs no file and no credentials
+    Demo,
+    /// Validate the configuration file
+    Check,
+    /// Write the file to the database, for every running node
+    Apply {
+        /// Switch off what is no longer in the file
+        #[arg(long)]
+        prune: bool,
+    },
+    /// Sign event files and post them to a URL
+    Replay(replay::Args),
+    /// Try a mapping on a body, storing nothing
+    #[command(subcommand)]
+    Mapping(mapping::Command),
+    /// Copy a running SQLite database to a new file
+    Backup { file: PathBuf },
+    #[command(flatten)]
+    Data(DataCommand),
+}
+
+/// The commands that work on one account's data.
+#[derive(Subcommand)]
+enum DataCommand {
+    /// Show, block, opt out, export or erase a contact
+    #[command(subcommand)]
+    Contacts(contacts::Command),
+    /// List and retry outbound deliveries
+    #[command(subcommand)]
+    Deliveries(deliveries::Command),
+    /// List and replay logged requests
+    #[command(subcommand)]
+    Requests(requests::Command),
+    /// List templates, or read them from Meta
+    #[command(subcommand)]
+    Templates(templates::Command),
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    Keys(keys::Command),
+    /// Create, list and delete console logins
+    #[command(subcommand)]
+    Users(users::Command),
+    /// Read the audit log
+    #[command(subcommand)]
+    Audit(admin::Audit),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut stdout = std::io::stdout();
+    let mut output = Output { is_terminal: stdout.is_terminal(), out: &mut stdout };
+    let runtime = tokio::runtime::Runtime::new().context("cannot start");
+    let result = runtime.and_then(|runtime| runtime.block_on(cli.run(World::default(), &mut output)));
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read our output, such as `head`, has had enough.
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            drop(writeln!(std::io::stderr(), "error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+impl Cli {
+    pub async fn run(self, world: World, out: &mut Output<'_>) -> anyhow::Result<()> {
+        let file = || File::read(self.config.as_deref());
+        match self.command {
+            Command::Serve => serve::run(&file()?, world).await,
+            Command::Demo => demo::run(world, out).await,
+            Command::Check => admin::check(&file()?, out),
+            Command::Apply { prune } => admin::apply(&file()?, world, prune, out).await,
+            Command::Replay(args) => replay::run(args, out).await,
+            Command::Mapping(command) => mapping::run(command, &file()?, world, out).await,
+            Command::Backup { file: to } => admin::backup(&file()?, world, &to, out).await,
+            Command::Data(command) => {
+                let app = open(&file()?, world).await?;
+                let result = command.run(&app, self.account.as_deref(), out).await;
+                app.close().await;
+                result
+            }
+        }
+    }
+}
+
+impl DataCommand {
+    async fn run(self, app: &App, alias: Option<&str>, out: &mut Output<'_>) -> anyhow::Result<()> {
+        let account = || account(app, alias);
+        match self {
+            Self::Contacts(command) => contacts::run(command, app, account()?, out).await,
+            Self::Deliveries(command) => deliveries::run(command, app, account()?, out).await,
+            Self::Requests(command) => requests::run(command, app, account()?, out).await,
+            Self::Templates(command) => templates::run(command, app, account()?, out).await,
+            Self::Keys(command) => keys::run(command, app, account()?, out).await,
+            Self::Users(command) => users::run(command, app, account()?, out).await,
+            Self::Audit(command) => admin::audit(command, app, account()?, out).await,
+        }
+    }
+}
+
+/// A command works on what the server runs on. The file's entries are applied only to a database that has none.
+async fn open(file: &File, world: World) -> anyhow::Result<App> {
+    let app = App::open(file.settings()?, world).await?;
+    if app.catalog().accounts.all().next().is_none() {
+        reconcile::apply(&app, file.declared()?, Missing::Keep).await?;
+    }
+    Ok(app)
+}
+
+fn account(app: &App, alias: Option<&str>) -> anyhow::Result<AccountId> {
+    let catalog = app.catalog();
+    let live: Vec<_> = catalog.accounts.live().collect();
+    let aliases = live.iter().map(|account| account.key.as_str()).collect::<Vec<_>>().join(", ");
+    match (alias, live.as_slice()) {
+        (Some(alias), _) => catalog.accounts.by_key(alias).map(|account| account.id).with_context(|| format!("there is no account {alias}; there are: {aliases}")),
+        (None, [only]) => Ok(only.id),
+        (None, []) => bail!("there is no account; declare one in the configuration file, as [accounts.ALIAS]"),
+        (None, _) => bail!("there are several accounts; choose one with --account: {aliases}"),
+    }
+}
+
+fn start_logging(settings: &Settings) {
+    let level: tracing::Level = settings.log_level.as_str().parse().unwrap_or(tracing::Level::INFO);
+    let lines = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).with_max_level(level);
+    // Other crates' lines may hold URLs, and so credentials.
+    let ours = tracing_subscriber::filter::Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    drop(match settings.log_format {
+        LogFormat::Text => lines.finish().with(ours).try_init(),
+        LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).finish().with(ours).try_init(),
+    });
+}

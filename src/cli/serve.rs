@@ -1,0 +1,76 @@
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+
+use crate::{
+    app::{App, World},
+    config::File,
+    http::{self, server},
+    reconcile::{self, Missing},
+    workers,
+};
+
+/// Past it, what is still in flight is left to be recovered as after a crash.
+const STOP_DEADLINE: Duration = Duration::from_mins(1);
+
+pub async fn run(file: &File, world: World) -> anyhow::Result<()> {
+    super::start_logging(&file.settings()?);
+    let stop = stop_signal()?;
+    let app = start(file, world).await?;
+    workers::spawn(&app);
+    tracing::info!(listen = %app.settings.listen, version = env!("CARGO_PKG_VERSION"), "serving");
+    stop.await;
+    finish(&app).await;
+    Ok(())
+}
+
+/// Opens the database, applies the file, and answers requests. No worker runs yet.
+pub async fn start(file: &File, world: World) -> anyhow::Result<App> {
+    let (mut settings, declared) = (file.settings()?, file.declared()?);
+    // Each connection and each delivery in flight takes a descriptor.
+    drop(rlimit::increase_nofile_limit(u64::MAX));
+    let listener = bind("listen", settings.listen)?;
+    settings.listen = listener.local_addr()?;
+    let app = App::open(settings, world).await?;
+    for entry in reconcile::apply(&app, declared, Missing::Keep).await? {
+        tracing::warn!(entry, "this is no longer in the file and keeps working; `portaria apply --prune` switches it off");
+    }
+    if app.catalog().accounts.live().next().is_none() {
+        tracing::warn!("there is no account; declare one in portaria.toml, or try `portaria demo`");
+    }
+    if let Some(address) = app.settings.metrics_listen {
+        server::spawn(&app, bind("metrics_listen", address.0)?, http::metrics::router(&app)?);
+    }
+    server::spawn(&app, listener, http::router(&app));
+    Ok(app)
+}
+
+fn bind(key: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
+    server::bind(address).with_context(|| format!("{key}: cannot listen on {address}"))
+}
+
+pub(super) async fn finish(app: &App) {
+    tracing::info!("finishing the work in flight");
+    if tokio::time::timeout(STOP_DEADLINE, app.close()).await.is_err() {
+        tracing::warn!("some work did not finish in time, and will be taken up at the next start");
+    }
+}
+
+/// The signals are caught from this call on, so that one during start-up is not fatal.
+#[cfg(unix)]
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

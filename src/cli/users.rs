@@ -1,0 +1,57 @@
+use anyhow::{Context, ensure};
+
+use super::output::{Format, Output, Table};
+use crate::{
+    app::App,
+    flows::login,
+    model::{AccountId, Actor, Secret, text::caseless},
+    store::users::{self, Role},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create a login for the console
+    Create {
+        #[arg(long)]
+        email: String,
+        /// owner or member. Only an owner sees keys, secrets and the audit log
+        #[arg(long)]
+        role: Role,
+        /// Read the password from standard input instead of asking for it
+        #[arg(long)]
+        password_stdin: bool,
+    },
+    /// List logins
+    List(Format),
+    /// Delete a login, and log it out everywhere
+    Delete { email: String },
+}
+
+pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Output<'_>) -> anyhow::Result<()> {
+    match command {
+        Command::Create { email, role, password_stdin } => {
+            login::create_user(app, account, &email, role, password(password_stdin)?).await?;
+            Ok(out.line(format_args!("Log in at {}/console", app.settings.public_url()))?)
+        }
+        Command::List(format) => {
+            let all = users::list(&mut app.read(account).await?).await?;
+            Ok(Table::new(format, &["email", "role", "created_at"]).print(out, &all)?)
+        }
+        Command::Delete { email } => {
+            let mut scope = app.write(account, Actor::command()).await?;
+            ensure!(users::delete(&mut scope, &caseless(&email)).await?, "there is no login {email}");
+            scope.commit().await?;
+            Ok(out.line("Deleted.")?)
+        }
+    }
+}
+
+fn password(is_piped: bool) -> anyhow::Result<Secret> {
+    if is_piped {
+        return Ok(Secret::new(std::io::read_to_string(std::io::stdin())?.trim_end_matches(['\r', '\n'])));
+    }
+    let ask = |prompt| rpassword::prompt_password(prompt).context("there is no terminal to ask on; use --password-stdin");
+    let password = ask("Password: ")?;
+    ensure!(password == ask("Again: ")?, "the two passwords differ");
+    Ok(Secret::new(password))
+}

@@ -1,0 +1,1 @@
+pub fn router() -> axum::Router<crate::app::App> { axum::Router::new() }

@@ -1,0 +1,117 @@
+//! The `/api/webhooks` routes.
+
+mod answers;
+pub mod described;
+mod flood;
+
+use std::{collections::HashMap, sync::Arc};
+
+use axum::{
+    Extension, Json, Router,
+    body::Body,
+    extract::{Path, Query, Request, State, rejection::PathRejection},
+    http::{HeaderMap, header},
+    routing::post,
+};
+use tower_http::decompression::RequestDecompressionLayer;
+
+use self::answers::{Acknowledged, Outcome, Received};
+use super::{
+    body::{self, Unread},
+    observe::ClientIp,
+};
+use crate::{
+    app::App,
+    catalog::{Endpoint, Entry},
+    config::Connection,
+    flows::{
+        channel_updates,
+        receive::{self, Receiver},
+        refusal::{Code, Refusal},
+    },
+    intake::{self, Gate, Visit},
+    store::requests::Posted,
+};
+
+struct Hooks {
+    app: App,
+    receiver: Receiver,
+    gate: Gate,
+}
+
+type Shared = State<Arc<Hooks>>;
+/// A name that is not even text names nothing.
+type Name = Result<Path<String>, PathRejection>;
+
+pub fn router(app: &App) -> Router {
+    let open = Router::new()
+        .route("/api/webhooks/incoming/{slug}", post(incoming))
+        .route("/api/webhooks/template-dispatch/{token}", post(dispatch))
+        .route_layer(RequestDecompressionLayer::new().pass_through_unaccepted(true));
+    flood::guard(app, open)
+        .route("/api/webhooks/receive/{source}", post(receive))
+        .route("/api/webhooks/channel/{connection}", post(channel).get(handshake))
+        .method_not_allowed_fallback(async || Refusal::new(Code::MethodNotAllowed, "this route takes POST"))
+        .with_state(Arc::new(Hooks { app: app.clone(), receiver: Receiver::new(app), gate: Gate::new(app) }))
+}
+
+fn text(name: Name) -> String {
+    name.map(|Path(name)| name.trim().to_owned()).unwrap_or_default()
+}
+
+async fn receive(State(hooks): Shared, name: Name, request: Request) -> Result<Json<Received>, Refusal> {
+    let source = hooks.app.catalog().sources.live_by_key(&text(name)).cloned();
+    let source = source.ok_or_else(|| Refusal::new(Code::SourceNotFound, "there is no source with this name"))?;
+    let (parts, body) = request.into_parts();
+    let body = body::read(body, receive::MAX_BODY).await?;
+    Ok(Json(hooks.receiver.receive(&source, &parts.headers, body).await?.into()))
+}
+
+async fn incoming(State(hooks): Shared, slug: Name, Extension(ip): Extension<ClientIp>, request: Request) -> Result<Json<Outcome>, Refusal> {
+    let endpoint = hooks.app.catalog().inbound.by_key(&text(slug)).cloned();
+    let endpoint = endpoint.ok_or_else(|| Refusal::new(Code::EndpointNotFound, "there is no endpoint with this slug"))?;
+    visit(&hooks, Endpoint::Inbound(endpoint), ip, request).await
+}
+
+async fn dispatch(State(hooks): Shared, token: Name, Extension(ip): Extension<ClientIp>, request: Request) -> Result<Json<Outcome>, Refusal> {
+    let template = text(token).parse().ok().and_then(|token| hooks.app.catalog().template_by_token(token).cloned());
+    let template = template.ok_or_else(|| Refusal::new(Code::TemplateNotFound, "no template has this dispatch token"))?;
+    visit(&hooks, Endpoint::Template(template), ip, request).await
+}
+
+async fn visit(hooks: &Hooks, endpoint: Endpoint, ClientIp(ip): ClientIp, request: Request) -> Result<Json<Outcome>, Refusal> {
+    let (parts, body) = request.into_parts();
+    let (body, broken) = match body::read(body, intake::max_body(&endpoint)).await {
+        Ok(body) => (Some(body), None),
+        Err(Unread::TooLarge(_)) => (None, None),
+        Err(broken) => (None, Some(broken.into())),
+    };
+    let content_type = header_text(&parts.headers, header::CONTENT_TYPE.as_str()).to_owned();
+    let posted = Posted { content_type, query: parts.uri.query().unwrap_or_default().to_owned(), body };
+    let is_authentic = intake::is_authentic(&endpoint, &parts.headers);
+    Ok(Json(hooks.gate.handle(Visit { endpoint, ip, is_authentic, posted, broken }).await?.into()))
+}
+
+fn connection(app: &App, name: Name) -> Result<Arc<Entry<Connection>>, Refusal> {
+    let connection = app.catalog().connections.live_by_key(&text(name)).cloned();
+    connection.ok_or_else(|| Refusal::new(Code::ConnectionNotFound, "there is no connection with this name"))
+}
+
+async fn channel(State(hooks): Shared, name: Name, headers: HeaderMap, body: Body) -> Result<Json<Acknowledged>, Refusal> {
+    let door = connection(&hooks.app, name)?;
+    let body = body::read(body, channel_updates::MAX_BODY).await?;
+    channel_updates::accept(&hooks.app, &door, header_text(&headers, "x-hub-signature-256"), body).await?;
+    Ok(Json(Acknowledged { ok: true }))
+}
+
+async fn handshake(State(hooks): Shared, name: Name, Query(query): Query<HashMap<String, String>>) -> Result<String, Refusal> {
+    let (door, field) = (connection(&hooks.app, name)?, |name| query.get(name).map(String::as_str).unwrap_or_default());
+    if field("hub.mode") != "subscribe" || !door.verify_token().is_some_and(|token| token.matches(field("hub.verify_token"))) {
+        return Err(Refusal::new(Code::InvalidSecret, "hub.mode is not subscribe, or hub.verify_token is wrong"));
+    }
+    Ok(field("hub.challenge").to_owned())
+}
+
+fn header_text<'h>(headers: &'h HeaderMap, name: &str) -> &'h str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}

@@ -1,0 +1,150 @@
+//! `/v1/contacts`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{
+    call::{Call, Found},
+    input::{Body, List, Paged},
+    route::{Answer, Reply, Route, route},
+    views::{self, ContactView},
+};
+use crate::{
+    app::Scope,
+    db::Order,
+    flows::{
+        enrollment::{self, EnrollError, Enrollment, FieldInput},
+        people::{self, Lookup},
+    },
+    model::{ContactId, Phone, Timestamp, nullable},
+    store::{
+        ai::{self, AiChange},
+        contacts::{self, Contact},
+        fields::{self, FieldValue},
+        history::{self, HistoryEntry},
+        keys::Permission::{ContactsRead, ContactsWrite},
+    },
+};
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        route("GET /v1/contacts", "List contacts", ContactsRead, list),
+        route("POST /v1/contacts", "Create contact", ContactsWrite, create).answers(&[201, 200]),
+        route("GET /v1/contacts/{contactId}", "Get contact", ContactsRead, get),
+        route("GET /v1/contacts/{contactId}/history", "List contact history", ContactsRead, list_history),
+        route("PATCH /v1/contacts/{contactId}/ai", "Set contact AI", ContactsWrite, set_ai),
+        route("PATCH /v1/contacts/{contactId}/automations", "Pause contact automations", ContactsWrite, pause),
+        route("PATCH /v1/contacts/{contactId}/custom-fields", "Set custom fields", ContactsWrite, set_fields),
+        route("DELETE /v1/contacts/{contactId}/custom-fields/{fieldId}", "Clear custom field", ContactsWrite, clear_field),
+    ]
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Filter {
+    updated_since: Option<Timestamp>,
+    phone: Option<String>,
+    instagram_username: Option<String>,
+    instagram_id: Option<String>,
+}
+
+/// Only the fields that are sent change. A pause also turns the external AI off, unless that is sent too.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct AiFields {
+    is_ai_enabled: Option<bool>,
+    external_ai_enabled: Option<bool>,
+    #[serde(default, deserialize_with = "nullable")]
+    #[schema(value_type = Option<Timestamp>)]
+    ai_paused_until: Option<Option<Timestamp>>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct AutomationsPause {
+    paused: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct FieldInputs {
+    #[schema(max_items = 50)]
+    custom_fields: Vec<FieldInput>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ContactFields {
+    contact_id: ContactId,
+    custom_fields: Vec<FieldValue>,
+}
+
+async fn list(call: Call, paged: Paged<Filter>) -> Answer<List<ContactView>> {
+    let (pager, mut scope) = (paged.pager(&call, Order::Asc)?, call.read().await?);
+    let Filter { updated_since, phone, instagram_username, instagram_id } = paged.filter;
+    let phone = phone.as_deref().map(Phone::parse).transpose().map_err(EnrollError::from)?;
+    let list = match people::look_up(&mut scope, Lookup { phone, instagram_username, instagram_id }).await? {
+        Some(mut found) => {
+            found.retain(|contact| Some(contact.updated_at) >= updated_since);
+            pager.slice(found, Contact::position)
+        }
+        None => pager.list(contacts::list(&mut scope, updated_since, pager.page).await?, Contact::position),
+    };
+    let data = views::contacts(&mut scope, &list.data).await?;
+    Ok(list.shown_as(data).into())
+}
+
+async fn create(call: Call, Body(enrollment): Body<Enrollment>) -> Answer<ContactView> {
+    let mut scope = call.write().await?;
+    let resolved = enrollment::enroll(&mut scope, enrollment).await?;
+    call.is_about(&resolved.contact);
+    Ok(Reply { status: (!resolved.is_new).then_some(200), ..commit(scope, resolved.contact).await? })
+}
+
+async fn get(call: Call, (): ()) -> Answer<ContactView> {
+    let (mut scope, contact) = call.read_contact().await?;
+    Ok(views::contact(&mut scope, contact).await?.into())
+}
+
+async fn list_history(call: Call, paged: Paged) -> Answer<List<HistoryEntry>> {
+    let (pager, (mut scope, contact)) = (paged.pager(&call, Order::Desc)?, call.read_contact().await?);
+    Ok(pager.list(history::of(&mut scope, contact.id, pager.page).await?, HistoryEntry::position).into())
+}
+
+async fn set_ai(call: Call, Body(fields): Body<AiFields>) -> Answer<ContactView> {
+    let (mut scope, mut contact) = call.hold_contact(call.id(0)).await?;
+    let AiFields { is_ai_enabled, external_ai_enabled, ai_paused_until: paused_until } = fields;
+    ai::set(&mut scope, &mut contact, AiChange { is_ai_enabled, external_ai_enabled, paused_until }).await?;
+    commit(scope, contact).await
+}
+
+async fn pause(call: Call, Body(pause): Body<AutomationsPause>) -> Answer<ContactView> {
+    let (mut scope, mut contact) = call.hold_contact(call.id(0)).await?;
+    contacts::pause_automations(&mut scope, &mut contact, pause.paused).await?;
+    commit(scope, contact).await
+}
+
+async fn set_fields(call: Call, Body(inputs): Body<FieldInputs>) -> Answer<ContactFields> {
+    let (mut scope, mut contact) = call.hold_contact(call.id(0)).await?;
+    enrollment::fill(&mut scope, &mut contact, &inputs.custom_fields).await?;
+    commit_fields(scope, contact.id).await
+}
+
+async fn clear_field(call: Call, (): ()) -> Answer<ContactFields> {
+    let (mut scope, mut contact) = call.hold_contact(call.id(0)).await?;
+    let field = fields::all(&mut scope).await?.into_iter().find(|field| field.id == call.id(1)).found()?;
+    fields::set(&mut scope, &mut contact, &field, Value::Null).await?;
+    commit_fields(scope, contact.id).await
+}
+
+async fn commit(mut scope: Scope, contact: Contact) -> Answer<ContactView> {
+    let view = views::contact(&mut scope, contact).await?;
+    scope.commit().await?;
+    Ok(view.into())
+}
+
+async fn commit_fields(mut scope: Scope, contact_id: ContactId) -> Answer<ContactFields> {
+    let custom_fields = fields::values_of(&mut scope, contact_id).await?;
+    scope.commit().await?;
+    Ok(ContactFields { contact_id, custom_fields }.into())
+}

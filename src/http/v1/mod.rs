@@ -1,0 +1,46 @@
+//! The REST API. A route is a line in a table, from which both the router and the OpenAPI document are made.
+
+mod account;
+mod call;
+mod contacts;
+mod conversations;
+pub mod error;
+mod folders;
+mod input;
+mod pipeline;
+mod route;
+mod runs;
+mod tags;
+mod views;
+mod webhooks;
+mod workflows;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::{Request, State},
+    routing::{MethodFilter, any, on},
+};
+
+use self::{
+    error::{ApiError, Code},
+    route::Route,
+};
+use crate::app::App;
+
+pub fn routes() -> Vec<Route> {
+    let tables = [account::routes, contacts::routes, tags::routes, conversations::routes, webhooks::routes, workflows::routes, runs::routes, folders::routes];
+    tables.into_iter().flat_map(|table| table()).collect()
+}
+
+pub fn router() -> Router<App> {
+    let mut router = Router::new();
+    for route in routes().into_iter().map(Arc::new) {
+        let (path, method) = (route.path, MethodFilter::try_from(route.method.clone()).expect("a standard method"));
+        router = router.route(path, on(method, async move |State(app), request: Request| pipeline::serve(app, &route, request).await));
+    }
+    router
+        .method_not_allowed_fallback(async || ApiError::new(Code::MethodNotAllowed, "the route does not take this method"))
+        .route("/v1/{*unknown}", any(async || ApiError::new(Code::NotFound, "there is no such route")))
+}

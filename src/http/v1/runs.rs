@@ -1,0 +1,64 @@
+//! A workflow's runs.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    call::{Call, Found},
+    input::{Body, List, Paged},
+    route::{Answer, Idempotency, Route, route},
+    workflows::read,
+};
+use crate::{
+    db::Order,
+    model::ContactId,
+    store::keys::{
+        CallKind,
+        Permission::{MessagesSend, WorkflowsRead},
+    },
+    workflows::{
+        runs::{self, Run, RunFilter, Step},
+        starting,
+    },
+};
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        route("GET /v1/workflows/{workflowId}/runs", "List runs", WorkflowsRead, list),
+        route("POST /v1/workflows/{workflowId}/runs", "Start run", MessagesSend, start)
+            .counted_as(CallKind::Send, Idempotency::Required)
+            .answers(&[202]),
+        route("GET /v1/workflows/{workflowId}/runs/{runId}", "Get run", WorkflowsRead, get),
+    ]
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewRun {
+    contact_id: ContactId,
+}
+
+#[derive(Serialize, ToSchema)]
+struct RunWithSteps {
+    #[serde(flatten)]
+    run: Run,
+    steps: Vec<Step>,
+}
+
+async fn list(call: Call, paged: Paged<RunFilter>) -> Answer<List<Run>> {
+    let (pager, (mut scope, workflow)) = (paged.pager(&call, Order::Desc)?, read(&call).await?);
+    Ok(pager.list(runs::list(&mut scope, workflow.id, &paged.filter, pager.page).await?, Run::position).into())
+}
+
+async fn start(call: Call, Body(new): Body<NewRun>) -> Answer<Run> {
+    let (mut scope, contact) = call.hold_contact(new.contact_id).await?;
+    let run = starting::on_request(&mut scope, call.id(0), &contact).await?;
+    scope.commit().await?;
+    Ok(run.into())
+}
+
+async fn get(call: Call, (): ()) -> Answer<RunWithSteps> {
+    let (mut scope, workflow) = read(&call).await?;
+    let run = runs::get(&mut scope, call.id(1)).await?.filter(|run| run.workflow_id == workflow.id).found()?;
+    Ok(RunWithSteps { steps: runs::steps(&mut scope, &run).await?, run }.into())
+}
