@@ -108,7 +108,15 @@ impl App {
     }
 
     pub fn scope(&self, conn: Conn, account: AccountId, actor: Actor) -> Scope {
-        Scope { conn, account, actor, now: self.now(), catalog: self.catalog(), app: self.clone(), edits_catalog: false }
+        Scope {
+            conn,
+            account,
+            actor,
+            now: self.now(),
+            catalog: self.catalog(),
+            app: self.clone(),
+            edits_catalog: false,
+        }
     }
 
     /// Records what has already happened in the world. If the database is away the caller is told, and the
@@ -186,7 +194,9 @@ impl Scope {
     /// This node serves a change to the catalog from the moment that this returns.
     pub async fn commit(self) -> Result<()> {
         self.conn.commit().await?;
-        if self.edits_catalog && let Err(error) = self.app.refresh().await {
+        if self.edits_catalog
+            && let Err(error) = self.app.refresh().await
+        {
             tracing::warn!(%error, "a change to the catalog is saved but not yet in force");
         }
         Ok(())
@@ -221,7 +231,10 @@ async fn unlock(db: &Db, settings: &Settings) -> anyhow::Result<Vault> {
         (Some(key), _) => key.clone(),
         (None, file) => key_file(&file.context("secret_key is not set")?.with_extension("key"), known.is_none())?,
     });
-    ensure!(known.is_none_or(|known| known == vault.fingerprint()), "secret_key: this database was written with another key");
+    ensure!(
+        known.is_none_or(|known| known == vault.fingerprint()),
+        "secret_key: this database was written with another key"
+    );
     if is_first {
         sql("UPDATE installation SET key_fingerprint = ?").bind(&vault.fingerprint()).run(&mut conn).await?;
         conn.commit().await?;
@@ -235,11 +248,16 @@ fn key_file(path: &Path, may_create: bool) -> anyhow::Result<Secret> {
         let mut options = std::fs::File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.append(true).create(true).open(path).with_context(|| format!("cannot create {}", path.display()))?;
+        let mut file = options
+            .append(true)
+            .create(true)
+            .open(path)
+            .with_context(|| format!("cannot create {}", path.display()))?;
         file.write_all(Secret::generate("", 48).expose().as_bytes())?;
         file.sync_all()?;
     }
     let text = std::fs::read_to_string(path);
-    let text = text.with_context(|| format!("secret_key is not set, and the key file {} cannot be read", path.display()))?;
+    let text =
+        text.with_context(|| format!("secret_key is not set, and the key file {} cannot be read", path.display()))?;
     Ok(Secret::new(text.trim()))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream::BoxStream};
 use object_store::{
-    ObjectStore, ObjectStoreExt, WriteMultipart, aws::AmazonS3Builder, local::LocalFileSystem, path::Path, prefix::PrefixStore,
+    ObjectStore, ObjectStoreExt, WriteMultipart, aws::AmazonS3Builder, local::LocalFileSystem, path::Path,
+    prefix::PrefixStore,
 };
 use tokio::sync::Semaphore;
 
@@ -47,7 +48,10 @@ impl Blobs {
             Some(folder) => Place::Folder(folder.into()),
             None => {
                 let prefix = Path::from_url_path(url::Url::parse(media_url)?.path())?;
-                Place::Bucket(Arc::new(PrefixStore::new(AmazonS3Builder::from_env().with_url(media_url).build()?, prefix)))
+                Place::Bucket(Arc::new(PrefixStore::new(
+                    AmazonS3Builder::from_env().with_url(media_url).build()?,
+                    prefix,
+                )))
             }
         };
         Ok(Self { place, large_writes: Semaphore::new(LARGE_WRITES) })
@@ -57,14 +61,19 @@ impl Blobs {
         match &self.place {
             Place::Bucket(store) => Ok(store.clone()),
             Place::Folder(folder) => {
-                std::fs::create_dir_all(folder).map_err(|error| object_store::Error::Generic { store: "folder", source: error.into() })?;
+                std::fs::create_dir_all(folder)
+                    .map_err(|error| object_store::Error::Generic { store: "folder", source: error.into() })?;
                 Ok(Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true)))
             }
         }
     }
 
     /// Stores all of `source` or nothing, and returns its size.
-    pub async fn put(&self, id: MediaId, source: impl Stream<Item = Result<Bytes, String>> + Send) -> Result<usize, BlobError> {
+    pub async fn put(
+        &self,
+        id: MediaId,
+        source: impl Stream<Item = Result<Bytes, String>> + Send,
+    ) -> Result<usize, BlobError> {
         let (store, mut source, mut head) = (self.store()?, std::pin::pin!(source), Vec::new());
         while head.len() < SMALL_BYTES {
             let Some(chunk) = source.next().await else {

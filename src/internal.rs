@@ -6,14 +6,6 @@ use std::{net::SocketAddr, path::Path};
 use clap::Parser;
 use futures_util::future::join_all;
 
-pub use crate::{
-    app::World,
-    cli::main,
-    clock::Clock,
-    mapping::{form::parse as parse_form, placeholder::find as find_placeholder},
-    model::Phone,
-    net::Resolver,
-};
 use crate::{
     app::App,
     cli::{Cli, Output, serve},
@@ -26,6 +18,14 @@ use crate::{
     store::{cues, requests},
     workers::housekeeping,
     workflows::{engine, runs, starting},
+};
+pub use crate::{
+    app::World,
+    cli::main,
+    clock::Clock,
+    mapping::{form::parse as parse_form, placeholder::find as find_placeholder},
+    model::Phone,
+    net::Resolver,
 };
 
 /// Runs a command line in this process, and returns what it printed.
@@ -62,8 +62,15 @@ impl Server {
 
     /// `users create`, without a terminal.
     pub async fn create_user(&self, account: &str, email: &str, role: &str, password: &str) -> anyhow::Result<()> {
-        let account = self.0.catalog().accounts.by_key(account).map(|entry| entry.id).ok_or_else(|| anyhow::anyhow!("no account"))?;
-        login::create_user(&self.0, account, email, role.parse().map_err(anyhow::Error::msg)?, Secret::new(password)).await
+        let account = self
+            .0
+            .catalog()
+            .accounts
+            .by_key(account)
+            .map(|entry| entry.id)
+            .ok_or_else(|| anyhow::anyhow!("no account"))?;
+        login::create_user(&self.0, account, email, role.parse().map_err(anyhow::Error::msg)?, Secret::new(password))
+            .await
     }
 
     /// Takes the workers' steps until nothing is due. Dropping it halfway is like the death of a process.
@@ -71,7 +78,9 @@ impl Server {
         loop {
             self.refresh().await?;
             housekeeping::sweep(&self.0).await?;
-            if self.run_queues().await? + self.run_workflows().await? + self.download().await? + self.deliver().await? == 0 {
+            if self.run_queues().await? + self.run_workflows().await? + self.download().await? + self.deliver().await?
+                == 0
+            {
                 return Ok(self.0.tallies.flush(&self.0.db).await?);
             }
         }

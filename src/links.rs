@@ -39,7 +39,8 @@ pub fn path(app: &App, purpose: Purpose, media: MediaId, until: Timestamp) -> St
 
 impl Pass {
     pub fn allows(&self, app: &App, purpose: Purpose, media: MediaId) -> bool {
-        let is_genuine: bool = sign(app, purpose, media, self.expires).as_bytes().ct_eq(self.signature.as_bytes()).into();
+        let is_genuine: bool =
+            sign(app, purpose, media, self.expires).as_bytes().ct_eq(self.signature.as_bytes()).into();
         is_genuine && app.now().millis() <= self.expires
     }
 }

@@ -58,10 +58,13 @@ impl Guard {
 
     async fn lookup(&self, host: &str) -> Result<Vec<IpAddr>, UrlError> {
         let found = match &self.resolver {
-            Resolver::System => tokio::net::lookup_host((host, 0)).await.ok().map(|all| all.map(|each| each.ip()).collect()),
+            Resolver::System => {
+                tokio::net::lookup_host((host, 0)).await.ok().map(|all| all.map(|each| each.ip()).collect())
+            }
             Resolver::Table(table) => table.lock().unwrap_or_else(PoisonError::into_inner).get(host).cloned(),
         };
-        let admitted: Vec<_> = found.ok_or(UrlError::Unresolved)?.into_iter().flat_map(|address| self.admit(address)).collect();
+        let admitted: Vec<_> =
+            found.ok_or(UrlError::Unresolved)?.into_iter().flat_map(|address| self.admit(address)).collect();
         if admitted.is_empty() { Err(UrlError::Private) } else { Ok(admitted) }
     }
 
@@ -149,5 +152,8 @@ pub fn describe(error: reqwest::Error) -> String {
         return "no answer in time".to_owned();
     }
     let error = error.without_url();
-    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
+    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

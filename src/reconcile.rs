@@ -79,7 +79,11 @@ impl Writer<'_> {
         self.note_absent(stored, &kept).await
     }
 
-    async fn section<S: Kind>(&mut self, stored: &Shelf<S>, declared: BTreeMap<String, Owned<S>>) -> anyhow::Result<()> {
+    async fn section<S: Kind>(
+        &mut self,
+        stored: &Shelf<S>,
+        declared: BTreeMap<String, Owned<S>>,
+    ) -> anyhow::Result<()> {
         let mut kept = HashSet::new();
         for (key, Owned { account, settings }) in declared {
             let (account, old) = (self.aliases[&account], stored.by_key(&key).map(|old| &**old));

@@ -41,7 +41,12 @@ impl Catalog {
     }
 
     /// The template that `connection` would send under this name. One from the file comes before its synced twin.
-    pub fn template_named(&self, connection: &Entry<Connection>, name: &str, language: &str) -> Option<&Arc<Entry<Template>>> {
+    pub fn template_named(
+        &self,
+        connection: &Entry<Connection>,
+        name: &str,
+        language: &str,
+    ) -> Option<&Arc<Entry<Template>>> {
         let named = self.templates.of(connection.account).filter(|each| each.name == name && each.language == language);
         named.min_by_key(|each| (each.connection != connection.key, each.origin != Origin::File))
     }

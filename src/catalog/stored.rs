@@ -41,9 +41,11 @@ pub async fn load(conn: &mut Conn, vault: &Vault) -> Result<Catalog> {
     let connections: Shelf<Connection> = entries(&rows, vault)?.into_iter().collect();
     let reports: Vec<(ConnectionId, String, String, Report)> =
         sql("SELECT connection_id, name, language, report FROM template_reports").all(conn).await?;
-    let reports: HashMap<_, _> = reports.into_iter().map(|(id, name, language, report)| ((id, name, language), report)).collect();
+    let reports: HashMap<_, _> =
+        reports.into_iter().map(|(id, name, language, report)| ((id, name, language), report)).collect();
     let reported = |mut entry: Entry<Template>| {
-        let key = connections.by_key(&entry.connection).map(|each| (each.id, entry.name.clone(), entry.language.clone()));
+        let key =
+            connections.by_key(&entry.connection).map(|each| (each.id, entry.name.clone(), entry.language.clone()));
         if let Some(report) = key.and_then(|key| reports.get(&key)).cloned() {
             let template = &mut entry.settings;
             template.status = report.status.unwrap_or(template.status);
@@ -60,7 +62,10 @@ pub async fn load(conn: &mut Conn, vault: &Vault) -> Result<Catalog> {
         sources: entries(&rows, vault)?.into_iter().collect(),
         inbound: entries(&rows, vault)?.into_iter().collect(),
         webhooks: entries(&rows, vault)?.into_iter().collect(),
-        tokens: templates.live().filter_map(|each| Some((Sha256::digest(each.token()?).into(), each.clone()))).collect(),
+        tokens: templates
+            .live()
+            .filter_map(|each| Some((Sha256::digest(each.token()?).into(), each.clone())))
+            .collect(),
         connections,
         templates,
     })
@@ -92,7 +97,16 @@ pub async fn lock(conn: &mut Conn, vault: &Vault) -> Result<Catalog> {
 pub async fn save<S: Kind>(conn: &mut Conn, vault: &Vault, entry: &Entry<S>) -> Result<()> {
     let (id, sealed): (Uuid, Bytes) = (entry.id.into(), vault.seal(to_json(&entry.settings).as_bytes()).into());
     sql("INSERT INTO catalog (id, account_id, kind, key, origin, retired, settings, created_at)")
-        .values([cells![id, entry.account, S::SECTION, entry.key, entry.origin, entry.retired, sealed, entry.created_at]])
+        .values([cells![
+            id,
+            entry.account,
+            S::SECTION,
+            entry.key,
+            entry.origin,
+            entry.retired,
+            sealed,
+            entry.created_at
+        ]])
         .push("ON CONFLICT (id) DO UPDATE SET key = excluded.key, origin = excluded.origin,")
         .push("retired = excluded.retired, settings = excluded.settings")
         .run(conn)

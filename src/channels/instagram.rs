@@ -19,11 +19,15 @@ use crate::{
 
 impl Channel for Instagram {
     fn send<'a>(&'a self, line: Line<'a>, message: &'a Outgoing<'a>) -> BoxFuture<'a, Result<Accepted, Fault>> {
-        let direct = |to: Value| ([self.instagram_id.as_str(), "messages"], json!({"recipient": to, "message": body(message)}), "message_id");
+        let direct = |to: Value| {
+            ([self.instagram_id.as_str(), "messages"], json!({"recipient": to, "message": body(message)}), "message_id")
+        };
         let (path, body, id_key) = match message.to {
             Recipient::Person(identity) => direct(json!({"id": identity.value()})),
             Recipient::Commenter(comment) => direct(json!({"comment_id": comment})),
-            Recipient::Comment(comment) => ([comment.as_str(), "replies"], json!({"message": message.content.text}), "id"),
+            Recipient::Comment(comment) => {
+                ([comment.as_str(), "replies"], json!({"message": message.content.text}), "id")
+            }
         };
         let request = line.http.post(wire::under(&self.base_url, &path)).json(&body);
         Box::pin(async move {
@@ -105,7 +109,9 @@ fn direct(event: &Value, is_echo: bool) -> Option<Update> {
         return Some(Update::Status { provider_id, ours: None, status: MessageStatus::Read, fault: None });
     }
     if let Some(provider_id) = wire::id(&edit["mid"]) {
-        return Some(text(&edit["text"]).map_or(Update::Nothing, |text| Update::Edit { provider_id, text: Some(text) }));
+        return Some(
+            text(&edit["text"]).map_or(Update::Nothing, |text| Update::Edit { provider_id, text: Some(text) }),
+        );
     }
     if event["reaction"].is_object() {
         return Some(Update::Nothing);
@@ -142,12 +148,21 @@ fn direct(event: &Value, is_echo: bool) -> Option<Update> {
 fn comment(account: &str, change: &Value, time: &Value) -> Item {
     let (value, author) = (&change["value"], &change["value"]["from"]);
     let provider_id = wire::id(&value["id"]).or_else(|| wire::id(&value["comment_id"]));
-    let update = provider_id.filter(|_| change["field"] == "comments" || change["field"] == "live_comments").map(|provider_id| {
-        if text(&author["id"]).as_deref() == Some(account) {
-            return Update::Nothing;
-        }
-        let (kind, username, at) = ("comment".to_owned(), text(&author["username"]), wire::time(time));
-        Update::Message(Box::new(Incoming { provider_id, kind, text: text(&value["text"]), username, at, ..Incoming::default() }))
-    });
+    let update = provider_id.filter(|_| change["field"] == "comments" || change["field"] == "live_comments").map(
+        |provider_id| {
+            if text(&author["id"]).as_deref() == Some(account) {
+                return Update::Nothing;
+            }
+            let (kind, username, at) = ("comment".to_owned(), text(&author["username"]), wire::time(time));
+            Update::Message(Box::new(Incoming {
+                provider_id,
+                kind,
+                text: text(&value["text"]),
+                username,
+                at,
+                ..Incoming::default()
+            }))
+        },
+    );
     item(account, &author["id"], update, change)
 }

@@ -9,7 +9,9 @@ use crate::{config::Sandbox, model::message::Fault};
 
 impl Channel for Sandbox {
     fn send<'a>(&'a self, _: Line<'a>, message: &'a Outgoing<'a>) -> BoxFuture<'a, Result<Accepted, Fault>> {
-        Box::pin(async { Ok(Accepted { is_delivered: true, ..Accepted::as_id(format!("wamid.sandbox.{}", message.id)) }) })
+        Box::pin(async {
+            Ok(Accepted { is_delivered: true, ..Accepted::as_id(format!("wamid.sandbox.{}", message.id)) })
+        })
     }
 
     fn items(&self, body: Value) -> Vec<Item> {

@@ -42,7 +42,8 @@ impl Channel for Uazapi {
                 }
             }
             let answer = call(self, line, ["send", if file.is_some() { "media" } else { "text" }], &body).await?;
-            let id = wire::id(&answer["messageid"]).ok_or_else(|| Fault::new(Cause::NoAnswer, "uazapi's answer names no message"))?;
+            let id = wire::id(&answer["messageid"])
+                .ok_or_else(|| Fault::new(Cause::NoAnswer, "uazapi's answer names no message"))?;
             Ok(Accepted::as_id(id))
         })
     }
@@ -63,7 +64,9 @@ impl Channel for Uazapi {
     fn locate<'a>(&'a self, line: Line<'a>, id: &'a str) -> BoxFuture<'a, Result<Url, Fault>> {
         Box::pin(async move {
             let answer = call(self, line, ["message", "download"], &json!({"id": id})).await?;
-            text(&answer["fileURL"]).and_then(|url| url.parse().ok()).ok_or_else(|| wire::rejected("uazapi gave no URL"))
+            text(&answer["fileURL"])
+                .and_then(|url| url.parse().ok())
+                .ok_or_else(|| wire::rejected("uazapi gave no URL"))
         })
     }
 
@@ -73,7 +76,8 @@ impl Channel for Uazapi {
 }
 
 async fn call(uazapi: &Uazapi, line: Line<'_>, path: [&str; 2], body: &Value) -> Result<Value, Fault> {
-    let request = line.http.post(wire::under(&uazapi.base_url, &path)).header("token", uazapi.token.expose()).json(body);
+    let request =
+        line.http.post(wire::under(&uazapi.base_url, &path)).header("token", uazapi.token.expose()).json(body);
     let (status, answer) = wire::call(line, request).await?;
     if status.is_success() {
         return Ok(answer);
@@ -109,20 +113,27 @@ fn message(body: &Value) -> Item {
     let message = &body["message"];
     let is_echo = flag(&message["fromMe"]);
     // The sender of an echo is the business itself.
-    let who = if is_echo { person(&[&message["chatid"]]) } else { person(&[&message["chatid"], &message["sender_pn"], &message["sender"]]) };
-    let is_private = !flag(&message["isGroup"]) && (message["chatid"].is_null() || identity(&message["chatid"]).is_some());
+    let who = if is_echo {
+        person(&[&message["chatid"]])
+    } else {
+        person(&[&message["chatid"], &message["sender_pn"], &message["sender"]])
+    };
+    let is_private =
+        !flag(&message["isGroup"]) && (message["chatid"].is_null() || identity(&message["chatid"]).is_some());
     let update = if is_private { incoming(message, is_echo) } else { Some(Update::Nothing) };
     Item::new(Addressee::Here, who, update, body.clone())
 }
 
 fn incoming(message: &Value, is_echo: bool) -> Option<Update> {
     let content = &message["content"];
-    let words = [&message["text"], content, &content["text"], &content["caption"], &message["vote"]].into_iter().find_map(text);
+    let words =
+        [&message["text"], content, &content["text"], &content["caption"], &message["vote"]].into_iter().find_map(text);
     if message["type"] == "reaction" || message["messageType"] == "ReactionMessage" {
         return Some(Update::Nothing);
     }
     let provider_id = wire::id(&message["messageid"])?;
-    if let Some(provider_id) = wire::id(&message["edited"]).filter(|edited| *edited != provider_id && edited != "false") {
+    if let Some(provider_id) = wire::id(&message["edited"]).filter(|edited| *edited != provider_id && edited != "false")
+    {
         return Some(Update::Edit { provider_id, text: Some(words?) });
     }
     let kind = text(&message["mediaType"]).or_else(|| text(&message["type"])).unwrap_or_else(|| "text".to_owned());
@@ -165,6 +176,13 @@ fn receipts(body: &Value) -> Vec<Item> {
         };
         Some(Update::Status { provider_id, ours: None, status, fault: None })
     };
-    let item = |id: &Value| Item::new(Addressee::Here, person(&[&event["Chat"]]), receipt(id), json!({"id": id, "state": state, "Chat": event["Chat"]}));
+    let item = |id: &Value| {
+        Item::new(
+            Addressee::Here,
+            person(&[&event["Chat"]]),
+            receipt(id),
+            json!({"id": id, "state": state, "Chat": event["Chat"]}),
+        )
+    };
     list(&event["MessageIDs"]).iter().map(item).collect()
 }

@@ -34,13 +34,30 @@ pub enum Addressee {
 pub enum Update {
     Message(Box<Incoming>),
     /// A message was edited or, with no text, withdrawn.
-    Edit { provider_id: String, text: Option<String> },
+    Edit {
+        provider_id: String,
+        text: Option<String>,
+    },
     /// `ours` is the id that we gave the send, where the provider hands it back.
-    Status { provider_id: String, ours: Option<MessageId>, status: MessageStatus, fault: Option<Fault> },
-    Marketing { is_stopped: bool, at: Option<Timestamp> },
+    Status {
+        provider_id: String,
+        ours: Option<MessageId>,
+        status: MessageStatus,
+        fault: Option<Fault>,
+    },
+    Marketing {
+        is_stopped: bool,
+        at: Option<Timestamp>,
+    },
     /// All of the item's identities are one person.
-    SamePerson { new_phone: Option<Phone> },
-    Template { name: String, language: String, report: Report },
+    SamePerson {
+        new_phone: Option<Phone>,
+    },
+    Template {
+        name: String,
+        language: String,
+        report: Report,
+    },
     /// Understood, and of no concern to us: a reaction, a group's chatter.
     Nothing,
 }
@@ -86,7 +103,8 @@ impl Item {
             Some(Update::Status { provider_id, status, .. }) => format!("{status} {provider_id}"),
             _ => raw.to_string(),
         };
-        let needs_a_person = matches!(update, Some(Update::Message(_) | Update::Marketing { .. } | Update::SamePerson { .. }));
+        let needs_a_person =
+            matches!(update, Some(Update::Message(_) | Update::Marketing { .. } | Update::SamePerson { .. }));
         Self { to, key, update: update.filter(|_| !needs_a_person || !who.is_empty()), who, raw }
     }
 

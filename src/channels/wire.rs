@@ -46,7 +46,8 @@ pub fn cause_of(status: StatusCode) -> Cause {
 
 /// A provider may quote the credential that it refuses.
 pub fn refusal(cause: Cause, status: StatusCode, words: Option<String>, credential: &Secret) -> Fault {
-    let words = words.unwrap_or_else(|| format!("HTTP {status} with no explanation")).replace(credential.expose(), "[secret]");
+    let words =
+        words.unwrap_or_else(|| format!("HTTP {status} with no explanation")).replace(credential.expose(), "[secret]");
     Fault::new(cause, text::start(&words, MOST_DETAIL_CHARS))
 }
 

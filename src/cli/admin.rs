@@ -46,12 +46,21 @@ pub async fn backup(file: &File, world: World, to: &Path, out: &mut Output<'_>) 
     let app = App::open(file.settings()?, world).await?;
     let source = app.db.sqlite_file().context("backup copies SQLite databases; use pg_dump for PostgreSQL")?;
     crate::db::copy_sqlite(source, to).await.with_context(|| format!("cannot write {}", to.display()))?;
-    let key = app.settings.secret_key.as_ref().map_or(format!("the key file {}", source.with_extension("key").display()), |_| "secret_key".to_owned());
+    let key = app
+        .settings
+        .secret_key
+        .as_ref()
+        .map_or(format!("the key file {}", source.with_extension("key").display()), |_| "secret_key".to_owned());
     app.close().await;
     Ok(out.line(format_args!("Wrote {}. It opens only with {key}; keep a copy of that too.", to.display()))?)
 }
 
-pub async fn audit(Audit::List(format): Audit, app: &App, account: AccountId, out: &mut Output<'_>) -> anyhow::Result<()> {
+pub async fn audit(
+    Audit::List(format): Audit,
+    app: &App,
+    account: AccountId,
+    out: &mut Output<'_>,
+) -> anyhow::Result<()> {
     let table = Table::new(format, &["created_at", "action", "target", "actor_type", "actor", "user"]);
     let read = async |page| {
         let entries = audit::list(&mut app.read(account).await?, page).await?;
@@ -63,5 +72,6 @@ pub async fn audit(Audit::List(format): Audit, app: &App, account: AccountId, ou
         };
         Ok(entries.into_iter().map(shown).collect())
     };
-    out.pages(table, |row: &serde_json::Value| Position::at(row["id"].as_i64().unwrap_or(i64::MAX)), |page| read(page)).await
+    out.pages(table, |row: &serde_json::Value| Position::at(row["id"].as_i64().unwrap_or(i64::MAX)), |page| read(page))
+        .await
 }

@@ -86,14 +86,18 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
         Command::OptIn(Target { who }) => stand(who, Standing::OptIn).await?,
         Command::Ai(args) => set_ai(app, account, args).await?,
         Command::Link { first, second } => link(app, account, &first, &second).await.map(|()| first)?,
-        Command::Backfill => return Ok(out.line(format_args!("Raised {} events.", people::backfill(app, account).await?))?),
+        Command::Backfill => {
+            return Ok(out.line(format_args!("Raised {} events.", people::backfill(app, account).await?))?);
+        }
         Command::Export(Target { who }) => {
             let export = privacy::export(&mut app.read(account).await?, &who).await?;
             return Ok(out.document(&export.context("nothing is held about this person")?)?);
         }
         Command::Erase(Target { who }) => {
             let count = privacy::erase(app, account, Actor::command(), &who).await?;
-            return Ok(out.line(format_args!("Erased {count} contact(s), and every event, request and update about the person."))?);
+            return Ok(out.line(format_args!(
+                "Erased {count} contact(s), and every event, request and update about the person."
+            ))?);
         }
     };
     Ok(out.document(&show(app, account, &who).await?)?)
@@ -103,7 +107,8 @@ async fn show(app: &App, account: AccountId, who: &Who) -> anyhow::Result<Value>
     let mut scope = app.read(account).await?;
     let contact = who.find(&mut scope).await?.context(UNKNOWN)?;
     let mut shown = json!(contact);
-    shown["custom_fields"] = fields::values_of(&mut scope, contact.id).await?.into_iter().map(|field| (field.key, field.value)).collect();
+    shown["custom_fields"] =
+        fields::values_of(&mut scope, contact.id).await?.into_iter().map(|field| (field.key, field.value)).collect();
     shown["tags"] = tags::of(&mut scope, contact.id).await?.into_iter().map(|tag| tag.name).collect();
     shown["marketing_stopped_at"] = json!(consent::of(&mut scope, contact.id).await?.marketing_stopped_at);
     Ok(shown)
@@ -114,14 +119,20 @@ async fn set_ai(app: &App, account: AccountId, args: Ai) -> anyhow::Result<Who> 
     let mut contact = args.target.who.hold(&mut scope).await?.context(UNKNOWN)?;
     let until = args.paused_until.or(args.pause.map(|pause| scope.now + pause));
     let paused_until = (until.is_some() || args.resume).then_some(until);
-    ai::set(&mut scope, &mut contact, AiChange { is_ai_enabled: args.enabled, external_ai_enabled: args.external, paused_until }).await?;
+    ai::set(
+        &mut scope,
+        &mut contact,
+        AiChange { is_ai_enabled: args.enabled, external_ai_enabled: args.external, paused_until },
+    )
+    .await?;
     scope.commit().await?;
     Ok(args.target.who)
 }
 
 async fn link(app: &App, account: AccountId, first: &Who, second: &Who) -> anyhow::Result<()> {
     let mut scope = app.write(account, Actor::command()).await?;
-    let (first, second) = (first.hold(&mut scope).await?.context(UNKNOWN)?, second.hold(&mut scope).await?.context(UNKNOWN)?);
+    let (first, second) =
+        (first.hold(&mut scope).await?.context(UNKNOWN)?, second.hold(&mut scope).await?.context(UNKNOWN)?);
     contacts::link(&mut scope, &first, &second).await?;
     Ok(scope.commit().await?)
 }

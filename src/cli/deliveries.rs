@@ -40,10 +40,17 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
         Command::List { status, webhook, format } => {
             let filter = Filter { status, webhook: webhook_id(app, webhook)?, ..Filter::default() };
             let table = Table::new(format, &["id", "webhook", "event", "status", "attempts", "next_attempt_at"]);
-            out.pages(table, Delivery::position, |page| async move { log::deliveries(&mut app.read(account).await?, filter, page).await }).await
+            out.pages(table, Delivery::position, |page| async move {
+                log::deliveries(&mut app.read(account).await?, filter, page).await
+            })
+            .await
         }
         Command::Retry { failed: true, webhook, .. } => {
-            let filter = Filter { status: Some(DeliveryStatus::Failed), webhook: webhook_id(app, webhook)?, ..Filter::default() };
+            let filter = Filter {
+                status: Some(DeliveryStatus::Failed),
+                webhook: webhook_id(app, webhook)?,
+                ..Filter::default()
+            };
             Ok(out.line(format_args!("{} queued again.", log::retry_all(app, account, filter).await?))?)
         }
         Command::Retry { ids, .. } => {
@@ -64,5 +71,12 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
 }
 
 fn webhook_id(app: &App, key: Option<String>) -> anyhow::Result<Option<WebhookId>> {
-    key.map(|key| app.catalog().webhooks.by_key(&key).map(|webhook| webhook.id).with_context(|| format!("there is no webhook {key}"))).transpose()
+    key.map(|key| {
+        app.catalog()
+            .webhooks
+            .by_key(&key)
+            .map(|webhook| webhook.id)
+            .with_context(|| format!("there is no webhook {key}"))
+    })
+    .transpose()
 }

@@ -46,12 +46,18 @@ async fn endpoint(file: &File, world: World, key: &str) -> anyhow::Result<Endpoi
     }
     let mut declared = file.declared()?;
     let inbound = declared.inbound.remove(key).map(|owned| Endpoint::Inbound(unsaved(key, owned)));
-    if let Some(endpoint) = inbound.or(declared.templates.remove(key).map(|owned| Endpoint::Template(unsaved(key, owned)))) {
+    if let Some(endpoint) =
+        inbound.or(declared.templates.remove(key).map(|owned| Endpoint::Template(unsaved(key, owned))))
+    {
         return Ok(endpoint);
     }
     let app = App::open(file.settings()?, world).await?;
     let catalog = app.catalog();
     app.close().await;
-    let id = catalog.inbound.live_by_key(key).map(|entry| entry.id).or(catalog.templates.live_by_key(key).map(|entry| entry.id));
+    let id = catalog
+        .inbound
+        .live_by_key(key)
+        .map(|entry| entry.id)
+        .or(catalog.templates.live_by_key(key).map(|entry| entry.id));
     id.and_then(|id| catalog.endpoint(id)).with_context(|| format!("there is no endpoint or template {key}"))
 }

@@ -105,7 +105,11 @@ pub fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever read our output, such as `head`, has had enough.
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
             ExitCode::SUCCESS
         }
         Err(error) => {
@@ -165,7 +169,11 @@ fn account(app: &App, alias: Option<&str>) -> anyhow::Result<AccountId> {
     let live: Vec<_> = catalog.accounts.live().collect();
     let aliases = live.iter().map(|account| account.key.as_str()).collect::<Vec<_>>().join(", ");
     match (alias, live.as_slice()) {
-        (Some(alias), _) => catalog.accounts.by_key(alias).map(|account| account.id).with_context(|| format!("there is no account {alias}; there are: {aliases}")),
+        (Some(alias), _) => catalog
+            .accounts
+            .by_key(alias)
+            .map(|account| account.id)
+            .with_context(|| format!("there is no account {alias}; there are: {aliases}")),
         (None, [only]) => Ok(only.id),
         (None, []) => bail!("there is no account; declare one in the configuration file, as [accounts.ALIAS]"),
         (None, _) => bail!("there are several accounts; choose one with --account: {aliases}"),

@@ -78,7 +78,8 @@ impl Table {
         if self.format.json {
             return rows.into_iter().try_for_each(|row| out.line(row));
         }
-        let mut lines: Vec<Vec<String>> = rows.map(|row| self.columns.iter().map(|column| cell(&row[column])).collect()).collect();
+        let mut lines: Vec<Vec<String>> =
+            rows.map(|row| self.columns.iter().map(|column| cell(&row[column])).collect()).collect();
         if self.widths.is_empty() {
             lines.insert(0, self.columns.iter().map(|column| column.to_uppercase()).collect());
             let widest = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);

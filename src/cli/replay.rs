@@ -43,7 +43,8 @@ pub async fn run(args: Args, out: &mut Output<'_>) -> anyhow::Result<()> {
     for file in &files {
         let answer = post(&client, &args, file).await;
         failures += usize::from(!answer.as_ref().is_ok_and(|(status, _)| status.is_success()));
-        let words = answer.map_or_else(|error| format!("{error:#}"), |(status, body)| format!("{} {body}", status.as_u16()));
+        let words =
+            answer.map_or_else(|error| format!("{error:#}"), |(status, body)| format!("{} {body}", status.as_u16()));
         out.line(format_args!("{}  {words}", file.display()))?;
     }
     ensure!(failures == 0, "{failures} of {} did not get a 2xx", files.len());
@@ -53,7 +54,9 @@ pub async fn run(args: Args, out: &mut Output<'_>) -> anyhow::Result<()> {
 fn json_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
-        files.extend(Some(entry?.path()).filter(|path| path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"))));
+        files.extend(
+            Some(entry?.path()).filter(|path| path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"))),
+        );
     }
     files.sort();
     Ok(files)
@@ -62,14 +65,18 @@ fn json_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 async fn post(client: &Client, args: &Args, file: &Path) -> anyhow::Result<(StatusCode, String)> {
     let mut body = std::fs::read(file).context("cannot read it")?;
     let mut event = document::json(&body)?;
-    let field = |name: &str| mapping::text(&event[name]).filter(|text| !text.is_empty()).with_context(|| format!("it has no {name}"));
+    let field = |name: &str| {
+        mapping::text(&event[name]).filter(|text| !text.is_empty()).with_context(|| format!("it has no {name}"))
+    };
     let (kind, mut id) = (field("event")?, field("delivery_id")?);
     if args.fresh_ids {
         id = Uuid::new_v4().to_string();
         let old = std::mem::replace(&mut event["delivery_id"], id.clone().into());
         // Every other byte stays as it is, unless the id is spelled in a way that cannot be found.
         let swapped = String::from_utf8_lossy(&body).replacen(&old.to_string(), &format!("\"{id}\""), 1);
-        body = if document::json(swapped.as_bytes()).is_ok_and(|new| new == event) { swapped } else { event.to_string() }.into();
+        body =
+            if document::json(swapped.as_bytes()).is_ok_and(|new| new == event) { swapped } else { event.to_string() }
+                .into();
     }
     let request = client
         .post(args.to.clone())

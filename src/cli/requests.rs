@@ -54,7 +54,10 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
         Command::List { status, narrowing, format } => {
             let filter = &Filter { status, ..narrowing.filter(app, account)? };
             let table = Table::new(format, &["id", "arrived_at", "target", "status", "code", "error"]);
-            out.pages(table, Request::position, |page| async move { requests::list(&mut app.read(account).await?, filter, page).await }).await
+            out.pages(table, Request::position, |page| async move {
+                requests::list(&mut app.read(account).await?, filter, page).await
+            })
+            .await
         }
         Command::Show { id } => {
             let mut scope = app.read(account).await?;
@@ -87,7 +90,9 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
 fn describe(replayed: Replayed) -> (bool, String) {
     match replayed {
         Replayed::Done => (false, "done".to_owned()),
-        Replayed::Refused(refusal) if refusal.code == Code::DuplicateSend => (false, format!("skipped: {}", refusal.error)),
+        Replayed::Refused(refusal) if refusal.code == Code::DuplicateSend => {
+            (false, format!("skipped: {}", refusal.error))
+        }
         Replayed::Unfinished => (false, "skipped: it has not finished yet".to_owned()),
         Replayed::Refused(refusal) => (true, format!("refused: {refusal}")),
         Replayed::NotFound => (true, "there is no such request".to_owned()),
@@ -100,6 +105,10 @@ impl Narrowing {
             let found = app.catalog().endpoints(account).find(|endpoint| endpoint.key() == key);
             found.map(|endpoint| endpoint.id()).with_context(|| format!("there is no endpoint or template {key}"))
         };
-        Ok(Filter { endpoint: self.target.map(id).transpose()?, status: None, code: self.code.map(|code| code.to_string()) })
+        Ok(Filter {
+            endpoint: self.target.map(id).transpose()?,
+            status: None,
+            code: self.code.map(|code| code.to_string()),
+        })
     }
 }

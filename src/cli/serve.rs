@@ -34,7 +34,10 @@ pub async fn start(file: &File, world: World) -> anyhow::Result<App> {
     settings.listen = listener.local_addr()?;
     let app = App::open(settings, world).await?;
     for entry in reconcile::apply(&app, declared, Missing::Keep).await? {
-        tracing::warn!(entry, "this is no longer in the file and keeps working; `portaria apply --prune` switches it off");
+        tracing::warn!(
+            entry,
+            "this is no longer in the file and keeps working; `portaria apply --prune` switches it off"
+        );
     }
     if app.catalog().accounts.live().next().is_none() {
         tracing::warn!("there is no account; declare one in portaria.toml, or try `portaria demo`");

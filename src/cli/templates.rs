@@ -21,16 +21,23 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
                 "category": each.category, "status": each.status, "body": each.body, "url": each.dispatch_url(&app.settings),
             })
         });
-        return Ok(Table::new(format, &["key", "language", "category", "status", "url"]).print(out, &rows.collect::<Vec<_>>())?);
+        return Ok(Table::new(format, &["key", "language", "category", "status", "url"])
+            .print(out, &rows.collect::<Vec<_>>())?);
     }
     let mut failures = Vec::new();
     for connection in catalog.connections.of(account) {
         match templates::sync(app, connection).await {
             Ok(Some(synced)) => {
                 out.line(format_args!("{}: {} at Meta, {} new here", connection.key, synced.listed, synced.added))?;
-                synced.unlisted.iter().try_for_each(|key| out.line(format_args!("{key}: Meta does not list it; check its name and language")))?;
+                synced.unlisted.iter().try_for_each(|key| {
+                    out.line(format_args!("{key}: Meta does not list it; check its name and language"))
+                })?;
             }
-            Ok(None) => out.line(format_args!("{}: a {} connection has no templates at Meta", connection.key, connection.kind()))?,
+            Ok(None) => out.line(format_args!(
+                "{}: a {} connection has no templates at Meta",
+                connection.key,
+                connection.kind()
+            ))?,
             Err(error) => failures.push(format!("{error:#}")),
         }
     }

@@ -50,7 +50,8 @@ fn password(is_piped: bool) -> anyhow::Result<Secret> {
     if is_piped {
         return Ok(Secret::new(std::io::read_to_string(std::io::stdin())?.trim_end_matches(['\r', '\n'])));
     }
-    let ask = |prompt| rpassword::prompt_password(prompt).context("there is no terminal to ask on; use --password-stdin");
+    let ask =
+        |prompt| rpassword::prompt_password(prompt).context("there is no terminal to ask on; use --password-stdin");
     let password = ask("Password: ")?;
     ensure!(password == ask("Again: ")?, "the two passwords differ");
     Ok(Secret::new(password))

@@ -89,7 +89,8 @@ struct Common {
 impl Connection {
     /// Reads by hand what a tagged enum would, since that would lose the key of a mistake.
     pub(super) fn read(mut table: Map<String, Value>) -> Result<Self, Mistake> {
-        let common: Map<_, _> = ["kind", "name", "timeout"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
+        let common: Map<_, _> =
+            ["kind", "name", "timeout"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
         let Common { kind, name, timeout } = read::typed(common)?;
         let provider = match kind {
             Kind::MetaCloud => Provider::MetaCloud(read::typed(table)?),
@@ -127,7 +128,9 @@ impl Connection {
 
     pub fn app_secret(&self) -> Option<&Secret> {
         match &self.provider {
-            Provider::MetaCloud(MetaCloud { app_secret, .. }) | Provider::Instagram(Instagram { app_secret, .. }) => Some(app_secret),
+            Provider::MetaCloud(MetaCloud { app_secret, .. }) | Provider::Instagram(Instagram { app_secret, .. }) => {
+                Some(app_secret)
+            }
             Provider::Sandbox(sandbox) => sandbox.app_secret.as_ref(),
             Provider::Uazapi(_) => None,
         }
@@ -135,9 +138,8 @@ impl Connection {
 
     pub fn verify_token(&self) -> Option<&Secret> {
         match &self.provider {
-            Provider::MetaCloud(MetaCloud { verify_token, .. }) | Provider::Instagram(Instagram { verify_token, .. }) => {
-                Some(verify_token)
-            }
+            Provider::MetaCloud(MetaCloud { verify_token, .. })
+            | Provider::Instagram(Instagram { verify_token, .. }) => Some(verify_token),
             Provider::Uazapi(_) | Provider::Sandbox(_) => None,
         }
     }

@@ -48,7 +48,9 @@ impl Declared {
             })?,
             webhooks: reader.owned("webhooks", |_, table| checked(table, Webhook::check))?,
             custom_fields: reader.owned("custom_fields", |key, table| {
-                checked(named(key, table), |field: &Definition| field.check().map_err(|problem| Mistake::new("options", problem)))
+                checked(named(key, table), |field: &Definition| {
+                    field.check().map_err(|problem| Mistake::new("options", problem))
+                })
             })?,
             accounts,
         };
@@ -61,22 +63,32 @@ impl Declared {
         for (key, Owned { account, settings }) in &self.templates {
             let (at, wanted) = (format!("templates.{key}.connection"), &settings.connection);
             let connection = self.connections.get(wanted).filter(|connection| connection.account == *account);
-            let connection = connection.ok_or_else(|| Mistake::new(&at, format!("{account} has no connection {wanted:?}")))?;
+            let connection =
+                connection.ok_or_else(|| Mistake::new(&at, format!("{account} has no connection {wanted:?}")))?;
             require(connection.settings.platform() == Platform::Whatsapp, &at, "only WhatsApp has templates")?;
         }
         for (key, Owned { account, settings }) in &self.webhooks {
             let exists = |name: &str| self.sources.get(name).is_some_and(|source| source.account == *account);
-            if let Some(name) = settings.sources.iter().find(|name| !["*", OWN_SOURCE].contains(&name.as_str()) && !exists(name)) {
-                return Err(Mistake::new(format!("webhooks.{key}.sources"), format!("{account} has no source {name:?}")));
+            if let Some(name) =
+                settings.sources.iter().find(|name| !["*", OWN_SOURCE].contains(&name.as_str()) && !exists(name))
+            {
+                return Err(Mistake::new(
+                    format!("webhooks.{key}.sources"),
+                    format!("{account} has no source {name:?}"),
+                ));
             }
         }
         Ok(())
     }
 
     fn check_uniqueness(&self) -> Result<(), Mistake> {
-        let ids = self.accounts.iter().filter_map(|(key, account)| Some((format!("accounts.{key}"), "id", account.id?.to_string())));
-        let tokens = (self.templates.iter())
-            .filter_map(|(key, each)| Some((format!("templates.{key}"), "dispatch_token", each.settings.token()?.to_string())));
+        let ids = self
+            .accounts
+            .iter()
+            .filter_map(|(key, account)| Some((format!("accounts.{key}"), "id", account.id?.to_string())));
+        let tokens = (self.templates.iter()).filter_map(|(key, each)| {
+            Some((format!("templates.{key}"), "dispatch_token", each.settings.token()?.to_string()))
+        });
         let numbers = self.connections.iter().filter_map(|(key, each)| {
             each.settings.meta_id().map(|(field, id)| (format!("connections.{key}"), field, id.to_owned()))
         });
@@ -104,8 +116,12 @@ impl Reader<'_> {
         let aliases = || self.accounts.keys();
         section(&mut self.file, name, |key, mut table| {
             let account = match (table.remove("account"), aliases().len()) {
-                (Some(alias), _) => aliases().find(|each| alias == **each).ok_or_else(|| format!("there is no account {alias}")),
-                (None, 0 | 1) => aliases().next().ok_or_else(|| "declare an account first, as [accounts.ALIAS]".to_owned()),
+                (Some(alias), _) => {
+                    aliases().find(|each| alias == **each).ok_or_else(|| format!("there is no account {alias}"))
+                }
+                (None, 0 | 1) => {
+                    aliases().next().ok_or_else(|| "declare an account first, as [accounts.ALIAS]".to_owned())
+                }
                 (None, _) => Err("there are several accounts; say which".to_owned()),
             };
             let account = account.map_err(|problem| Mistake::new("account", problem))?.clone();

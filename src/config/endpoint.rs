@@ -185,12 +185,17 @@ impl Template {
         require(self.dispatch_token.is_none() || self.token().is_some(), "dispatch_token", "expected a UUID")?;
         require(!self.body.0.trim().is_empty(), "body", "it is empty")?;
         let slots = self.body.slots();
-        require(!self.body.fill(&Values::new()).contains("{{"), "body", "a variable reads like {{1}} or {{first_name}}")?;
+        require(
+            !self.body.fill(&Values::new()).contains("{{"),
+            "body",
+            "a variable reads like {{1}} or {{first_name}}",
+        )?;
         let is_numbered = slots.iter().zip(1..).all(|(slot, number)| position(slot) == Some(number));
         let is_named = slots.iter().all(|slot| position(slot).is_none());
         require(is_numbered || is_named, "body", "number its variables from {{1}} with no gap, or name them all")?;
         let mapped = self.variable_mapping.keys().filter(|key| !mapping::is_one_of(key, &PHONE_KEYS));
-        let mut keys = mapped.map(|key| ("variable_mapping", key)).chain(self.defaults.keys().map(|key| ("defaults", key)));
+        let mut keys =
+            mapped.map(|key| ("variable_mapping", key)).chain(self.defaults.keys().map(|key| ("defaults", key)));
         match keys.find(|(_, key)| !mapping::is_one_of(key, &slots)) {
             Some((table, key)) => Err(Mistake::new(format!("{table}.{key}"), "the body has no such variable")),
             None => Ok(()),

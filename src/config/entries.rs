@@ -48,7 +48,9 @@ impl Default for Account {
             webhook_v2_enabled: false,
             api_enabled: true,
             api_limits: ApiLimits::default(),
-            opt_out_keywords: ["parar", "pare", "sair", "stop", "descadastrar", "bloquear mensagens"].map(Into::into).into(),
+            opt_out_keywords: ["parar", "pare", "sair", "stop", "descadastrar", "bloquear mensagens"]
+                .map(Into::into)
+                .into(),
             runs_per_hour: const { NonZeroU32::new(10).expect("not zero") },
         }
     }

@@ -86,9 +86,10 @@ fn resolve(key: &str, value: &mut Value) -> Result<(), Mistake> {
         _ => {
             return match value {
                 Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(key, item)),
-                Value::Object(table) => {
-                    table.iter_mut().try_for_each(|(inner, item)| resolve(inner, item)).map_err(|mistake| mistake.within(key))
-                }
+                Value::Object(table) => table
+                    .iter_mut()
+                    .try_for_each(|(inner, item)| resolve(inner, item))
+                    .map_err(|mistake| mistake.within(key)),
                 _ => Ok(()),
             };
         }

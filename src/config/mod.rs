@@ -29,7 +29,10 @@ impl Mistake {
     }
 
     fn within(self, table: &str) -> Self {
-        Self { key: [table, &self.key].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("."), ..self }
+        Self {
+            key: [table, &self.key].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("."),
+            ..self
+        }
     }
 }
 

@@ -30,7 +30,13 @@ pub fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> 
 /// A list of words, in which commas also separate.
 pub fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let items: Vec<String> = list(deserializer)?;
-    Ok(items.iter().flat_map(|item| item.split(',')).map(str::trim).filter(|word| !word.is_empty()).map(Into::into).collect())
+    Ok(items
+        .iter()
+        .flat_map(|item| item.split(','))
+        .map(str::trim)
+        .filter(|word| !word.is_empty())
+        .map(Into::into)
+        .collect())
 }
 
 pub fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
@@ -49,7 +55,8 @@ pub fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr,
 
 /// Its errors never repeat the value, since a URL may hold a credential.
 pub fn http_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Url, D::Error> {
-    let url = Url::parse(&String::deserialize(deserializer)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url =
+        Url::parse(&String::deserialize(deserializer)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| D::Error::custom("expected a URL that starts with http:// or https://"))
 }
 

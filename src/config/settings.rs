@@ -137,12 +137,28 @@ impl Settings {
         let starts_with = |url: &str, schemes: &[&str]| schemes.iter().any(|scheme| url.starts_with(scheme));
         let database = self.database_url.expose();
         let is_postgres = starts_with(database, &["postgres://", "postgresql://"]);
-        require(is_postgres || database.starts_with("sqlite:"), "database_url", "expected sqlite://PATH or postgres://…")?;
-        require(!database.contains(":memory:"), "database_url", "a database in memory would lose what was acknowledged")?;
-        require(!is_postgres || self.secret_key.is_some(), "secret_key", "PostgreSQL needs one, the same on every node")?;
+        require(
+            is_postgres || database.starts_with("sqlite:"),
+            "database_url",
+            "expected sqlite://PATH or postgres://…",
+        )?;
+        require(
+            !database.contains(":memory:"),
+            "database_url",
+            "a database in memory would lose what was acknowledged",
+        )?;
+        require(
+            !is_postgres || self.secret_key.is_some(),
+            "secret_key",
+            "PostgreSQL needs one, the same on every node",
+        )?;
         let is_long = self.secret_key.as_ref().is_none_or(|key| key.expose().chars().count() >= MIN_KEY_CHARS);
         require(is_long, "secret_key", "it needs 32 characters or more")?;
-        require(starts_with(&self.media_url, &["file://", "s3://"]), "media_url", "expected file://FOLDER or s3://BUCKET")?;
+        require(
+            starts_with(&self.media_url, &["file://", "s3://"]),
+            "media_url",
+            "expected file://FOLDER or s3://BUCKET",
+        )?;
         require(!self.delivery.timeout.is_zero(), "delivery.timeout", "it must be above zero")
     }
 }

@@ -28,7 +28,8 @@ impl<W: BatchWriter> Batcher<W> {
             let mut arrived = Vec::new();
             while inbox.recv_many(&mut arrived, MAX_BATCH).await > 0 {
                 // A caller that gave up has been told that nothing was stored.
-                let (jobs, replies): (Vec<_>, Vec<_>) = arrived.drain(..).filter(|(_, reply)| !reply.is_closed()).unzip();
+                let (jobs, replies): (Vec<_>, Vec<_>) =
+                    arrived.drain(..).filter(|(_, reply)| !reply.is_closed()).unzip();
                 for (reply, result) in replies.into_iter().zip(write(&writer, &jobs).await) {
                     drop(reply.send(result));
                 }

@@ -6,7 +6,13 @@ use uuid::Uuid;
 use super::{Conn, Db, Result, sql};
 
 /// Only ever appended to.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_gateway.sql"),include_str!("../../migrations/0002_channels.sql"),include_str!("../../migrations/0003_api.sql"),include_str!("../../migrations/0004_console.sql"),include_str!("../../migrations/0005_workflows.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_gateway.sql"),
+    include_str!("../../migrations/0002_channels.sql"),
+    include_str!("../../migrations/0003_api.sql"),
+    include_str!("../../migrations/0004_console.sql"),
+    include_str!("../../migrations/0005_workflows.sql"),
+];
 const LOCK: Uuid = Uuid::from_u128(1);
 
 pub async fn run(db: &Db) -> anyhow::Result<()> {
@@ -36,5 +42,8 @@ async fn applied(conn: &mut Conn) -> Result<usize> {
 
 /// SQLite takes PostgreSQL's type names as they are, but numbers rows its own way.
 fn for_sqlite(script: &str) -> String {
-    script.replace(" COLLATE \"C\"", "").replace("BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT").replace("/* WITHOUT ROWID */", "WITHOUT ROWID")
+    script
+        .replace(" COLLATE \"C\"", "")
+        .replace("BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT")
+        .replace("/* WITHOUT ROWID */", "WITHOUT ROWID")
 }

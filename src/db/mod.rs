@@ -49,7 +49,11 @@ struct Shared {
 
 enum Pools {
     /// SQLite has one writer at a time; queueing for it here is fairer than its own busy-waiting.
-    Sqlite { writer: SqlitePool, readers: SqlitePool, file: PathBuf },
+    Sqlite {
+        writer: SqlitePool,
+        readers: SqlitePool,
+        file: PathBuf,
+    },
     Postgres(PgPool),
 }
 
@@ -116,7 +120,8 @@ impl Db {
 
 /// Writes a consistent copy of a SQLite database, which others may go on writing.
 pub async fn copy_sqlite(from: &Path, to: &Path) -> anyhow::Result<()> {
-    let mut source = SqliteConnectOptions::new().filename(from).read_only(true).busy_timeout(PATIENCE).connect().await?;
+    let mut source =
+        SqliteConnectOptions::new().filename(from).read_only(true).busy_timeout(PATIENCE).connect().await?;
     sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy().as_ref()).execute(&mut source).await?;
     Ok(std::fs::File::options().write(true).open(to)?.sync_all()?)
 }
@@ -132,7 +137,11 @@ async fn sqlite(url: &str) -> anyhow::Result<Pools> {
         std::fs::create_dir_all(folder).with_context(|| format!("database_url: cannot create {}", folder.display()))?;
     }
     let pool = |size| {
-        SqlitePoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false).max_lifetime(None)
+        SqlitePoolOptions::new()
+            .max_connections(size)
+            .acquire_timeout(PATIENCE)
+            .test_before_acquire(false)
+            .max_lifetime(None)
     };
     let writing = options
         .clone()
@@ -152,7 +161,10 @@ async fn postgres(url: &str) -> anyhow::Result<Pools> {
         .statement_cache_capacity(CACHED_STATEMENTS)
         .disable_statement_logging()
         // The second frees the locks of a node that froze or lost its network inside a transaction.
-        .options([("lock_timeout", PATIENCE.as_millis().to_string()), ("idle_in_transaction_session_timeout", "8s".into())]);
+        .options([
+            ("lock_timeout", PATIENCE.as_millis().to_string()),
+            ("idle_in_transaction_session_timeout", "8s".into()),
+        ]);
     // The pool would hide the cause behind its own timeout.
     let first = options.connect().await.context("database_url: cannot connect to PostgreSQL")?;
     sqlx::Connection::close(first).await?;

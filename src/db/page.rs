@@ -65,7 +65,8 @@ impl Sql {
     /// Adds a lower bound on the sorted time. Going forward the cursor is the tighter bound, and SQLite, given
     /// both, might seek to the looser one.
     pub fn since(self, condition: &'static str, bound: Option<Timestamp>, page: Page) -> Self {
-        let is_past = |bound: &Timestamp| page.order == Order::Asc && page.after.is_some_and(|after| after.rank > bound.millis());
+        let is_past =
+            |bound: &Timestamp| page.order == Order::Asc && page.after.is_some_and(|after| after.rank > bound.millis());
         self.filter(condition, bound.filter(|bound| !is_past(bound)))
     }
 

@@ -113,7 +113,8 @@ impl Sql {
         let result: Result<_> = match conn.link() {
             Link::Sqlite(link) => Box::pin(on!(link, self.text.as_str(), Row::Sqlite)).await,
             Link::Postgres(link) => {
-                let answer = Box::pin(tokio::time::timeout(POSTGRES_SILENCE, on!(link, self.numbered(), Row::Postgres)));
+                let answer =
+                    Box::pin(tokio::time::timeout(POSTGRES_SILENCE, on!(link, self.numbered(), Row::Postgres)));
                 answer.await.unwrap_or_else(|_| Err(DbError::timed_out()))
             }
         };

@@ -40,7 +40,10 @@ pub async fn accept(app: &App, door: &Arc<Entry<Connection>>, signature: &str, b
     let is_signed = door.app_secret().is_some_and(|secret| signature::verify(secret.expose(), &body, signature));
     let token = if let Provider::Uazapi(uazapi) = &door.provider { Some(&uazapi.token) } else { None };
     if !is_signed && token.is_none() {
-        return Err(Refusal::new(Code::InvalidSignature, "X-Hub-Signature-256 is missing, or does not match the body and the app secret"));
+        return Err(Refusal::new(
+            Code::InvalidSignature,
+            "X-Hub-Signature-256 is missing, or does not match the body and the app secret",
+        ));
     }
     let document = document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
     if token.is_some_and(|token| !token.matches(document["token"].as_str().unwrap_or_default())) {
@@ -70,7 +73,10 @@ pub async fn accept(app: &App, door: &Arc<Entry<Connection>>, signature: &str, b
 /// The connections of the same Meta app, which has one callback URL for them all.
 fn siblings<'c>(catalog: &'c Catalog, door: &'c Entry<Connection>) -> impl Iterator<Item = &'c Arc<Entry<Connection>>> {
     let secret = door.app_secret().filter(|_| door.meta_id().is_some());
-    catalog.connections.live().filter(move |each| secret.zip(each.app_secret()).is_some_and(|(a, b)| a.matches(b.expose())))
+    catalog
+        .connections
+        .live()
+        .filter(move |each| secret.zip(each.app_secret()).is_some_and(|(a, b)| a.matches(b.expose())))
 }
 
 /// The connection whose format the post is in: an app may send its Instagram updates to a WhatsApp URL.
@@ -86,7 +92,11 @@ fn addressed(catalog: &Catalog, door: &Arc<Entry<Connection>>, to: &Addressee) -
         (Addressee::Business(id), Provider::MetaCloud(meta)) => meta.waba_id == *id,
         _ => false,
     };
-    if matches!(to, Addressee::Here) { vec![door.clone()] } else { siblings(catalog, door).filter(is_meant).cloned().collect() }
+    if matches!(to, Addressee::Here) {
+        vec![door.clone()]
+    } else {
+        siblings(catalog, door).filter(is_meant).cloned().collect()
+    }
 }
 
 async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_effects: bool) -> Result<()> {
@@ -134,10 +144,17 @@ async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_e
 }
 
 /// Returns the subject of the contact that it turned out to be about.
-async fn apply(scope: &mut Scope, connection: &Entry<Connection>, who: &[Identity], update: &Update) -> Result<Option<Subject>> {
+async fn apply(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    who: &[Identity],
+    update: &Update,
+) -> Result<Option<Subject>> {
     match update {
         Update::Message(message) => incoming_message::take(scope, connection, who, message).await.map(Some),
-        Update::Edit { provider_id, text } => incoming_message::edit(scope, connection, provider_id, text.clone()).await,
+        Update::Edit { provider_id, text } => {
+            incoming_message::edit(scope, connection, provider_id, text.clone()).await
+        }
         Update::Status { provider_id, ours, status, fault } => {
             follow_status(scope, connection, who, (provider_id, *ours), *status, fault.clone()).await
         }

@@ -53,9 +53,11 @@ pub async fn read(template: &Template, posted: &Posted) -> Result<Dispatch, Refu
         return Err(Refusal::payload("the body is a list; each request carries one recipient"));
     }
     let body = Given::from(document);
-    let mut query = Given::from(&form::parse(&posted.query).map_err(|error| Refusal::payload(format!("in the query, {error}")))?);
+    let mut query =
+        Given::from(&form::parse(&posted.query).map_err(|error| Refusal::payload(format!("in the query, {error}")))?);
     let (in_body, in_query) = (body.phone()?, query.phone());
-    let is_someone_else = |other: &String| in_body.as_ref().is_some_and(|ours| Phone::parse(ours).ok() != Phone::parse(other).ok());
+    let is_someone_else =
+        |other: &String| in_body.as_ref().is_some_and(|ours| Phone::parse(ours).ok() != Phone::parse(other).ok());
     let in_query = match in_query {
         Ok(other) if !other.as_ref().is_some_and(is_someone_else) => other,
         Err(refusal) if in_body.is_none() => return Err(refusal),
@@ -71,7 +73,13 @@ pub async fn read(template: &Template, posted: &Posted) -> Result<Dispatch, Refu
 }
 
 fn phone(template: &Template, given: Option<String>, body: &Result<Value, BodyError>) -> Result<Phone, Refusal> {
-    let mapped = || one_value("phone_number", &mapping::paths_for(&template.variable_mapping, &PHONE_KEYS), body.as_ref().unwrap_or(&Value::Null));
+    let mapped = || {
+        one_value(
+            "phone_number",
+            &mapping::paths_for(&template.variable_mapping, &PHONE_KEYS),
+            body.as_ref().unwrap_or(&Value::Null),
+        )
+    };
     let typed = match given {
         Some(typed) if placeholder::find(&typed).is_none() => Some(typed),
         unreplaced => mapped()?.or(unreplaced),
@@ -79,7 +87,10 @@ fn phone(template: &Template, given: Option<String>, body: &Result<Value, BodyEr
     let typed = typed.ok_or_else(|| {
         let cause = body.as_ref().err().filter(|error| !matches!(error, BodyError::Empty));
         let cause = cause.map(|error| format!(", and {error}")).unwrap_or_default();
-        Refusal::new(Code::MissingPhone, format!("there is no phone_number in the body and no phone in the query{cause}"))
+        Refusal::new(
+            Code::MissingPhone,
+            format!("there is no phone_number in the body and no phone in the query{cause}"),
+        )
     })?;
     let phone = Phone::parse(&typed).map_err(|error| Refusal::bad_phone(&typed, &error))?;
     if !phone.is_brazilian() && !template.allow_international {
@@ -95,15 +106,25 @@ fn variables(template: &Template, [body, query]: [&Given; 2], document: &Value) 
     for slot in template.body.slots() {
         let names = [slot, &format!("v{slot}"), &format!("{{{{{slot}}}}}")];
         let value = match sources.iter().find_map(|source| source.first(&names)) {
-            Some(value) => Some(mapping::text(value).ok_or_else(|| Refusal::payload(format!("variable {slot} is not one text")))?),
+            Some(value) => {
+                Some(mapping::text(value).ok_or_else(|| Refusal::payload(format!("variable {slot} is not one text")))?)
+            }
             None => one_value(slot, &mapping::paths_for(&template.variable_mapping, &[slot]), document)?,
         };
         if let Some(found) = value.as_deref().and_then(placeholder::find) {
-            return Err(Refusal::payload(format!("variable {slot} holds {}, which the sender did not replace", quoted(found))));
+            return Err(Refusal::payload(format!(
+                "variable {slot} holds {}, which the sender did not replace",
+                quoted(found)
+            )));
         }
-        let default = template.defaults.iter().find(|(key, _)| mapping::is_one_of(key, &[slot])).map(|(_, default)| default);
+        let default =
+            template.defaults.iter().find(|(key, _)| mapping::is_one_of(key, &[slot])).map(|(_, default)| default);
         let value = value.iter().chain(default).map(|value| text::one_line(value)).find(|value| !value.is_empty());
-        let missing = || Refusal::payload(format!("variable {slot} is missing, empty or an unreplaced placeholder, and has no default"));
+        let missing = || {
+            Refusal::payload(format!(
+                "variable {slot} is missing, empty or an unreplaced placeholder, and has no default"
+            ))
+        };
         values.insert(slot.to_owned(), value.ok_or_else(missing)?);
     }
     Ok(values)
@@ -125,7 +146,11 @@ impl Given {
     fn first(&self, names: &[&str]) -> Option<&Value> {
         let under = |name: &&str| {
             let loosely = self.0.iter().filter(|(key, _)| mapping::is_one_of(key, &[name])).map(|(_, value)| value);
-            self.0.get(*name).into_iter().chain(loosely).find(|value| mapping::text(value).is_none_or(|text| !text.trim().is_empty()))
+            self.0
+                .get(*name)
+                .into_iter()
+                .chain(loosely)
+                .find(|value| mapping::text(value).is_none_or(|text| !text.trim().is_empty()))
         };
         names.iter().find_map(under)
     }
@@ -138,9 +163,8 @@ impl Given {
     fn variables(&self) -> Result<Self, Refusal> {
         let value = match self.first(&["variables"]) {
             None => return Ok(Self::default()),
-            Some(Value::String(json)) => {
-                document::exact_json(json).map_err(|error| Refusal::payload(format!("variables is a text that is not JSON: {error}")))?
-            }
+            Some(Value::String(json)) => document::exact_json(json)
+                .map_err(|error| Refusal::payload(format!("variables is a text that is not JSON: {error}")))?,
             Some(value) => value.clone(),
         };
         match value {
@@ -159,7 +183,12 @@ impl Given {
 }
 
 /// A refusal leaves nothing behind, not even the contact.
-pub async fn reserve(scope: &mut Scope, template: &Entry<Template>, dispatch: &Dispatch, once: Once) -> db::Result<Result<Reservation, Refusal>> {
+pub async fn reserve(
+    scope: &mut Scope,
+    template: &Entry<Template>,
+    dispatch: &Dispatch,
+    once: Once,
+) -> db::Result<Result<Reservation, Refusal>> {
     let refusal = |error: SendError| {
         let (code, detail) = match &error {
             SendError::OptedOut | SendError::MarketingStopped => (Code::ContactOptedOut, None),
@@ -181,7 +210,11 @@ pub async fn reserve(scope: &mut Scope, template: &Entry<Template>, dispatch: &D
     let identity = Identity::from(dispatch.phone.clone());
     let newcomer = Newcomer { connection: Some(connection.id), ..Newcomer::default() };
     let contact = identities::resolve(scope, std::slice::from_ref(&identity), newcomer).await?.contact;
-    let order = Order { to: Some(Recipient::Person(identity)), once: Some(once), ..Order::new(connection, content, SenderType::Api) };
+    let order = Order {
+        to: Some(Recipient::Person(identity)),
+        once: Some(once),
+        ..Order::new(connection, content, SenderType::Api)
+    };
     match send::reserve(scope, &contact, order).await {
         Ok(reservation) => Ok(Ok(reservation)),
         Err(SendError::Db(error)) => Err(error),

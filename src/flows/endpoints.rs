@@ -38,7 +38,11 @@ pub async fn create(mut scope: Scope, slug: &str, settings: Inbound) -> Result<E
     save(scope, &entry, Action::EndpointCreated).await.map(|()| entry.id)
 }
 
-pub async fn update(scope: Scope, id: EndpointId, change: impl FnOnce(&mut Inbound) + Send) -> Result<(), EndpointError> {
+pub async fn update(
+    scope: Scope,
+    id: EndpointId,
+    change: impl FnOnce(&mut Inbound) + Send,
+) -> Result<(), EndpointError> {
     edit(scope, id, Action::EndpointUpdated, change).await
 }
 
@@ -46,7 +50,12 @@ pub async fn rotate_secret(scope: Scope, id: EndpointId) -> Result<(), EndpointE
     edit(scope, id, Action::EndpointSecretRotated, |inbound| inbound.secret = new_secret()).await
 }
 
-async fn edit(mut scope: Scope, id: EndpointId, action: Action, change: impl FnOnce(&mut Inbound) + Send) -> Result<(), EndpointError> {
+async fn edit(
+    mut scope: Scope,
+    id: EndpointId,
+    action: Action,
+    change: impl FnOnce(&mut Inbound) + Send,
+) -> Result<(), EndpointError> {
     scope.lock_catalog().await?;
     let mut entry = (**scope.catalog.inbound.find(scope.account, id).ok_or(EndpointError::NotFound)?).clone();
     if entry.origin == Origin::File {

@@ -47,7 +47,8 @@ pub async fn read(mapping: &Mapping, posted: &Posted) -> Result<Lead, Refusal> {
         Refusal::new(Code::MissingPhone, format!("the body has no phone at {}{hint}", tried.join(" or ")))
     })?;
     let phone = Phone::parse(&typed).map_err(|error| Refusal::bad_phone(&typed, &error))?;
-    let name = one_value("first_name", &mapping::paths_for(mapping, &NAME_KEYS), &document).map_err(|refusal| refusal.about(&phone))?;
+    let name = one_value("first_name", &mapping::paths_for(mapping, &NAME_KEYS), &document)
+        .map_err(|refusal| refusal.about(&phone))?;
     let mut custom_fields = serde_json::Map::new();
     for (key, paths) in mapping.iter().filter(|(key, _)| !mapping::is_one_of(key, &[PHONE_KEYS, NAME_KEYS].concat())) {
         let value = mapping::first(&paths.0, &document).map_err(|error| Refusal::from(error).about(&phone))?;
@@ -85,7 +86,8 @@ pub async fn store(scope: &mut Scope, slug: &str, lead: &Lead) -> db::Result<Cap
     if let Some(name) = &lead.name {
         contacts::rename(scope, &mut contact, name).await?;
     }
-    let mut captured = Captured { contact_id: contact.id, is_new, fields: 0, new_pending: Vec::new(), skipped: Vec::new() };
+    let mut captured =
+        Captured { contact_id: contact.id, is_new, fields: 0, new_pending: Vec::new(), skipped: Vec::new() };
     let known = if lead.custom_fields.is_empty() { Vec::new() } else { fields::all(scope).await? };
     for (key, value) in &lead.custom_fields {
         let (field, is_proposed) = match fields::by_key(&known, key) {
@@ -99,7 +101,9 @@ pub async fn store(scope: &mut Scope, slug: &str, lead: &Lead) -> db::Result<Cap
                 fields::set(scope, &mut contact, &field, value).await?;
                 captured.fields += 1;
             }
-            Err(reason) => captured.skipped.push(format!("{key}: {} was not stored ({reason})", mapping::quoted(&text))),
+            Err(reason) => {
+                captured.skipped.push(format!("{key}: {} was not stored ({reason})", mapping::quoted(&text)))
+            }
         }
     }
     if contact.updated_at < scope.now {

@@ -34,7 +34,12 @@ const HUMAN_REPLY: Duration = Duration::from_mins(10);
 const RECENT: usize = 50;
 
 /// The message with this provider id, or the send to which we gave the id `ours`.
-pub async fn known(scope: &mut Scope, connection: &Entry<Connection>, provider_id: &str, ours: Option<MessageId>) -> Result<Option<Message>> {
+pub async fn known(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    provider_id: &str,
+    ours: Option<MessageId>,
+) -> Result<Option<Message>> {
     if let Some(id) = ours
         && let Some(message) = messages::get(scope, id).await?.filter(|message| message.connection_id == connection.id)
     {
@@ -43,7 +48,12 @@ pub async fn known(scope: &mut Scope, connection: &Entry<Connection>, provider_i
     messages::by_provider_id(scope, connection.id, provider_id).await
 }
 
-pub async fn take(scope: &mut Scope, connection: &Entry<Connection>, who: &[Identity], incoming: &Incoming) -> Result<Subject> {
+pub async fn take(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    who: &[Identity],
+    incoming: &Incoming,
+) -> Result<Subject> {
     let early_key = match incoming.origin {
         Origin::Contact => None,
         _ => Some(status::lock(scope, connection.id, &incoming.provider_id).await?),
@@ -52,7 +62,11 @@ pub async fn take(scope: &mut Scope, connection: &Entry<Connection>, who: &[Iden
     let newcomer = Newcomer { name: name.as_deref(), connection: Some(connection.id), is_quiet: false };
     let mut contact = identities::resolve(scope, who, newcomer).await?.contact;
     contact.name = contact.name.or(name);
-    contact.username = incoming.username.as_deref().map(|name| text::caseless(text::start(name, text::MAX_NAME_CHARS))).or(contact.username);
+    contact.username = incoming
+        .username
+        .as_deref()
+        .map(|name| text::caseless(text::start(name, text::MAX_NAME_CHARS)))
+        .or(contact.username);
     let Some(early_key) = early_key else {
         return from_contact(scope, connection, &mut contact, incoming).await.map(|()| contact.subject);
     };
@@ -68,9 +82,15 @@ pub async fn take(scope: &mut Scope, connection: &Entry<Connection>, who: &[Iden
     messages::save(scope, &message).await.map(|()| contact.subject)
 }
 
-async fn from_contact(scope: &mut Scope, connection: &Entry<Connection>, contact: &mut Contact, incoming: &Incoming) -> Result<()> {
+async fn from_contact(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &mut Contact,
+    incoming: &Incoming,
+) -> Result<()> {
     let mut message = unsaved(scope, connection, contact, incoming).await?;
-    (message.direction, message.sender_type, message.status) = (Direction::Inbound, SenderType::Contact, MessageStatus::Received);
+    (message.direction, message.sender_type, message.status) =
+        (Direction::Inbound, SenderType::Contact, MessageStatus::Received);
     let answered = answered(scope, connection, contact, incoming).await?;
     message.content.reply_to = answered.as_ref().map(|answered| answered.id);
     message.content.tap = tap(incoming, answered.as_ref());
@@ -92,16 +112,31 @@ async fn from_contact(scope: &mut Scope, connection: &Entry<Connection>, contact
         _ if is_comment => Cue::Comment { connection: connection.id, text, comment_id: incoming.provider_id.clone() },
         Some(Tap { source: TapSource::Api, .. }) => return Ok(()),
         _ if asks_to_leave => return Ok(()),
-        tap => Cue::Message { connection: connection.id, text, button: tap.filter(|tap| tap.source == TapSource::Workflow).map(|tap| tap.id) },
+        tap => Cue::Message {
+            connection: connection.id,
+            text,
+            button: tap.filter(|tap| tap.source == TapSource::Workflow).map(|tap| tap.id),
+        },
     };
     cues::give(scope, contact.id, cue).await
 }
 
-async fn unsaved(scope: &mut Scope, connection: &Entry<Connection>, contact: &Contact, incoming: &Incoming) -> Result<Message> {
+async fn unsaved(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &Contact,
+    incoming: &Incoming,
+) -> Result<Message> {
     let mut content = Content { text: incoming.text.clone(), ..Content::default() };
     for file in &incoming.files {
-        let media_id = media::expect_download(scope, (contact.id, connection.id), &file.source, file.content_type.clone()).await?;
-        content.media.push(Attachment { kind: file.kind, media_id, content_type: file.content_type.clone(), filename: file.filename.clone() });
+        let media_id =
+            media::expect_download(scope, (contact.id, connection.id), &file.source, file.content_type.clone()).await?;
+        content.media.push(Attachment {
+            kind: file.kind,
+            media_id,
+            content_type: file.content_type.clone(),
+            filename: file.filename.clone(),
+        });
     }
     let at = incoming.at.unwrap_or(scope.now).min(scope.now);
     // Meta dates to the second, which would put a quick answer ahead of its question.
@@ -115,14 +150,22 @@ async fn unsaved(scope: &mut Scope, connection: &Entry<Connection>, contact: &Co
 }
 
 /// The message that this one quotes, or else the latest that offered its button.
-async fn answered(scope: &mut Scope, connection: &Entry<Connection>, contact: &Contact, incoming: &Incoming) -> Result<Option<Message>> {
+async fn answered(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &Contact,
+    incoming: &Incoming,
+) -> Result<Option<Message>> {
     if let Some(quoted) = &incoming.quoted
         && let Some(message) = messages::by_provider_id(scope, connection.id, quoted).await?
     {
         return Ok(Some(message));
     }
     let Some(button) = &incoming.button else { return Ok(None) };
-    Ok(messages::conversation(scope, contact.id, None, Page::newest(RECENT)).await?.into_iter().find(|message| message.content.offers(button)))
+    Ok(messages::conversation(scope, contact.id, None, Page::newest(RECENT))
+        .await?
+        .into_iter()
+        .find(|message| message.content.offers(button)))
 }
 
 fn tap(incoming: &Incoming, answered: Option<&Message>) -> Option<Tap> {
@@ -136,8 +179,19 @@ fn tap(incoming: &Incoming, answered: Option<&Message>) -> Option<Tap> {
     Some(Tap { id, title: incoming.text.clone().unwrap_or_default(), source })
 }
 
-async fn opt_out_if_asked(scope: &mut Scope, connection: &Entry<Connection>, contact: &mut Contact, said: &str, quoted: Option<&Message>) -> Result<bool> {
-    if !scope.catalog.accounts.get(scope.account).is_some_and(|account| text::is_keyword(said, &account.opt_out_keywords)) {
+async fn opt_out_if_asked(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &mut Contact,
+    said: &str,
+    quoted: Option<&Message>,
+) -> Result<bool> {
+    if !scope
+        .catalog
+        .accounts
+        .get(scope.account)
+        .is_some_and(|account| text::is_keyword(said, &account.opt_out_keywords))
+    {
         return Ok(false);
     }
     let source = match connection.provider {
@@ -150,7 +204,12 @@ async fn opt_out_if_asked(scope: &mut Scope, connection: &Entry<Connection>, con
 }
 
 /// The send of ours that an echo repeats. Instagram's may come before the send's own answer, and names nothing.
-async fn own_send(scope: &mut Scope, connection: &Entry<Connection>, contact: &Contact, incoming: &Incoming) -> Result<Option<Message>> {
+async fn own_send(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &Contact,
+    incoming: &Incoming,
+) -> Result<Option<Message>> {
     let ours = if let Origin::Program(ours) = incoming.origin { ours } else { None };
     let known = known(scope, connection, &incoming.provider_id, ours).await?;
     if known.is_some() || incoming.origin != Origin::Program(None) {
@@ -158,26 +217,40 @@ async fn own_send(scope: &mut Scope, connection: &Entry<Connection>, contact: &C
     }
     let is_it = |message: &Message| {
         let plain_text = message.content.text.as_ref().filter(|_| message.content.buttons.is_empty());
-        message.connection_id == connection.id && message.status < MessageStatus::Refused && plain_text == incoming.text.as_ref()
+        message.connection_id == connection.id
+            && message.status < MessageStatus::Refused
+            && plain_text == incoming.text.as_ref()
     };
     Ok(messages::conversation(scope, contact.id, None, Page::newest(RECENT)).await?.into_iter().find(is_it))
 }
 
-async fn echo(scope: &mut Scope, connection: &Entry<Connection>, contact: &mut Contact, incoming: &Incoming) -> Result<Message> {
+async fn echo(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    contact: &mut Contact,
+    incoming: &Incoming,
+) -> Result<Message> {
     let message = unsaved(scope, connection, contact, incoming).await?;
     messages::insert(scope, &message, None).await?;
     let is_prompt = |asked: Timestamp| {
         let wait = message.created_at.floor(SECOND).since(asked.floor(SECOND));
         AUTOMATIC_REPLY < wait && wait < HUMAN_REPLY
     };
-    if incoming.origin == Origin::Staff && messages::last_inbound(scope, contact.id, connection.id).await?.is_some_and(is_prompt) {
+    if incoming.origin == Origin::Staff
+        && messages::last_inbound(scope, contact.id, connection.id).await?.is_some_and(is_prompt)
+    {
         ai::set(scope, contact, AiChange::TAKEN_OVER).await?;
     }
     Ok(message)
 }
 
 /// Rewrites a message's text. Withdrawn, it keeps only its place.
-pub async fn edit(scope: &mut Scope, connection: &Entry<Connection>, provider_id: &str, text: Option<String>) -> Result<Option<Subject>> {
+pub async fn edit(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    provider_id: &str,
+    text: Option<String>,
+) -> Result<Option<Subject>> {
     let Some(message) = messages::by_provider_id(scope, connection.id, provider_id).await? else { return Ok(None) };
     let Some((mut contact, mut message)) = status::hold(scope, &message).await? else { return Ok(None) };
     match text {

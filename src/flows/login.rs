@@ -43,14 +43,29 @@ async fn hash(password: Secret) -> Option<String> {
     slowly(move |argon| argon.hash_password(password.expose().as_bytes()).ok().map(|hash| hash.to_string())).await
 }
 
-pub async fn create_user(app: &App, account: AccountId, email: &str, role: Role, password: Secret) -> anyhow::Result<()> {
+pub async fn create_user(
+    app: &App,
+    account: AccountId,
+    email: &str,
+    role: Role,
+    password: Secret,
+) -> anyhow::Result<()> {
     let email = caseless(email);
     let has_parts = email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
-    ensure!(has_parts && email.len() <= 254 && !email.contains(char::is_whitespace), "{email:?} is not an email address");
-    ensure!(password.expose().chars().count() >= MIN_PASSWORD_CHARS, "a password needs {MIN_PASSWORD_CHARS} characters or more");
+    ensure!(
+        has_parts && email.len() <= 254 && !email.contains(char::is_whitespace),
+        "{email:?} is not an email address"
+    );
+    ensure!(
+        password.expose().chars().count() >= MIN_PASSWORD_CHARS,
+        "a password needs {MIN_PASSWORD_CHARS} characters or more"
+    );
     let hash = hash(password).await.context("the password could not be hashed")?;
     let mut scope = app.write(account, Actor::command()).await?;
-    users::create(&mut scope, &email, role, &hash).await?.then_some(()).ok_or_else(|| anyhow!("{email} already has a login"))?;
+    users::create(&mut scope, &email, role, &hash)
+        .await?
+        .then_some(())
+        .ok_or_else(|| anyhow!("{email} already has a login"))?;
     Ok(scope.commit().await?)
 }
 
@@ -61,7 +76,11 @@ fn digest(app: &App, token: &str) -> Uuid {
 /// Returns the token for the browser's cookie.
 pub async fn log_in(app: &App, email: &str, password: Secret, network: IpAddr) -> Result<Secret, LoginError> {
     let email = caseless(email);
-    let limit = |name: &str, most| Limit { key: app.vault.digest(Uuid::nil(), &["attempts", name]), most, window: ATTEMPT_WINDOW };
+    let limit = |name: &str, most| Limit {
+        key: app.vault.digest(Uuid::nil(), &["attempts", name]),
+        most,
+        window: ATTEMPT_WINDOW,
+    };
     let (per_ip, per_email) = (limit(&network.to_string(), ATTEMPTS_PER_IP), limit(&email, FAILURES_PER_EMAIL));
     let mut tx = app.db.write().await?;
     for limit in [per_ip, per_email] {
@@ -76,7 +95,9 @@ pub async fn log_in(app: &App, email: &str, password: Secret, network: IpAddr) -
         return Err(LoginError::Wrong);
     };
     let stored = user.password_hash.clone();
-    let verified = slowly(move |argon| argon.verify_password(password.expose().as_bytes(), &PasswordHash::new(&stored).ok()?).ok());
+    let verified = slowly(move |argon| {
+        argon.verify_password(password.expose().as_bytes(), &PasswordHash::new(&stored).ok()?).ok()
+    });
     verified.await.ok_or(LoginError::Wrong)?;
     let (token, mut tx) = (Secret::generate("", 43), app.db.write().await?);
     per_email.reset(&mut tx).await?;

@@ -39,13 +39,19 @@ pub async fn download(app: &App, media: &Media) -> db::Result<()> {
     let is_wanted = match &fetched {
         Ok((size, content_type)) => media::mark_stored(&mut tx, media.id, *size, content_type.clone()).await?,
         Err(error) => {
-            let wait = app.settings.delivery.retry_schedule.wait(media.failures).filter(|_| !matches!(error, BlobError::TooLarge));
+            let wait = app
+                .settings
+                .delivery
+                .retry_schedule
+                .wait(media.failures)
+                .filter(|_| !matches!(error, BlobError::TooLarge));
             tracing::warn!(media = %media.id, %error, will_retry = wait.is_some(), "received media could not be fetched");
             media::mark_failed(&mut tx, media.id, wait.map(|wait| app.now() + wait)).await.map(|()| true)?
         }
     };
     tx.commit().await?;
-    metrics::counter!("portaria_media_downloads_total", "outcome" => if fetched.is_ok() { "stored" } else { "failed" }).increment(1);
+    metrics::counter!("portaria_media_downloads_total", "outcome" => if fetched.is_ok() { "stored" } else { "failed" })
+        .increment(1);
     if !is_wanted && let Err(error) = app.blobs.delete(media.id).await {
         tracing::error!(media = %media.id, %error, "the media of an erased person could not be deleted");
     }
@@ -54,7 +60,9 @@ pub async fn download(app: &App, media: &Media) -> db::Result<()> {
 
 async fn fetch(app: &App, media: &Media) -> Result<(usize, Option<String>), BlobError> {
     let catalog = app.catalog();
-    let (Some(connection), Some(source)) = (media.connection_id.and_then(|id| catalog.connections.get(id)), &media.source) else {
+    let (Some(connection), Some(source)) =
+        (media.connection_id.and_then(|id| catalog.connections.get(id)), &media.source)
+    else {
         return Err(BlobError::Source("it has no source".to_owned()));
     };
     let url = match source {
@@ -68,7 +76,8 @@ async fn fetch(app: &App, media: &Media) -> Result<(usize, Option<String>), Blob
     if response.content_length().is_some_and(|size| size > MAX_BYTES as u64) {
         return Err(BlobError::TooLarge);
     }
-    let content_type = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).map(str::to_owned);
+    let content_type =
+        response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).map(str::to_owned);
     let patience = connection.timeout;
     let chunks = stream::try_unfold(response, move |mut response| async move {
         let chunk = tokio::time::timeout(patience, response.chunk()).await.map_err(|_| "it stalled".to_owned())?;
@@ -121,6 +130,8 @@ pub async fn note_upload(app: &App, id: MediaId, size: usize) -> db::Result<()> 
 /// A content type in lower case and without its parameters, if it is one.
 pub fn essence(content_type: &str) -> Option<String> {
     let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
-    let is_token = |part: &str| (1..=127).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
+    let is_token = |part: &str| {
+        (1..=127).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+    };
     essence.split_once('/').is_some_and(|(family, subtype)| is_token(family) && is_token(subtype)).then_some(essence)
 }

@@ -68,7 +68,10 @@ pub async fn look_up(scope: &mut Scope, lookup: Lookup) -> Result<Option<Vec<Con
         let mut found = Vec::new();
         for connection in scope.catalog.clone().connections.all() {
             if let Provider::Instagram(instagram) = &connection.provider {
-                let identity = Identity::Instagram { instagram_id: instagram.instagram_id.clone(), value: value.trim().to_owned() };
+                let identity = Identity::Instagram {
+                    instagram_id: instagram.instagram_id.clone(),
+                    value: value.trim().to_owned(),
+                };
                 found.extend(contacts::find(scope, &identity).await?);
             }
         }
@@ -98,12 +101,16 @@ pub async fn set_standing(scope: &mut Scope, who: &Who, standing: Standing) -> R
         Standing::Unblock => false,
     };
     let contact = match who {
-        Who::Phone(phone) if may_create => Some(identities::resolve(scope, &[phone.clone().into()], Newcomer::default()).await?.contact),
+        Who::Phone(phone) if may_create => {
+            Some(identities::resolve(scope, &[phone.clone().into()], Newcomer::default()).await?.contact)
+        }
         _ => who.hold(scope).await?,
     };
     let Some(mut contact) = contact else { return Ok(None) };
     match standing {
-        Standing::Block | Standing::Unblock => contacts::set_blocked(scope, &mut contact, standing == Standing::Block).await?,
+        Standing::Block | Standing::Unblock => {
+            contacts::set_blocked(scope, &mut contact, standing == Standing::Block).await?
+        }
         Standing::OptOut => consent::opt_out(scope, &mut contact, OptOutSource::Manual, None).await?,
         Standing::OptIn => consent::opt_in(scope, &mut contact).await?,
     }

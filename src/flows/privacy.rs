@@ -35,7 +35,8 @@ impl Person {
             Some(contact) => contacts::of_person(scope, contact.person_id).await?,
             None => Vec::new(),
         };
-        let mut known: Vec<Identity> = if let Who::Phone(phone) = who { vec![phone.clone().into()] } else { Vec::new() };
+        let mut known: Vec<Identity> =
+            if let Who::Phone(phone) = who { vec![phone.clone().into()] } else { Vec::new() };
         for contact in &contacts {
             known.extend(identities::of(scope, contact.id).await?);
         }

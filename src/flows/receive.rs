@@ -70,7 +70,12 @@ impl Receiver {
 }
 
 /// Returns the id that the signature covers, in the scheme that signs one.
-fn verify<'h>(source: &Source, headers: &'h HeaderMap, body: &[u8], now: Timestamp) -> Result<Option<&'h str>, Refusal> {
+fn verify<'h>(
+    source: &Source,
+    headers: &'h HeaderMap,
+    body: &[u8],
+    now: Timestamp,
+) -> Result<Option<&'h str>, Refusal> {
     let invalid = |error: String| Refusal::new(Code::InvalidSignature, error);
     let header = |name: &str| {
         let value = headers.get(name).or_else(|| headers.get(name.replace("webhook-", "svix-")));
@@ -84,24 +89,31 @@ fn verify<'h>(source: &Source, headers: &'h HeaderMap, body: &[u8], now: Timesta
         }
         Scheme::Hmac => {
             let offered = header(source.header.as_deref().unwrap_or_default())?;
-            let (prefix, encoding) = (source.prefix.as_deref().unwrap_or_default(), source.encoding.unwrap_or_default());
+            let (prefix, encoding) =
+                (source.prefix.as_deref().unwrap_or_default(), source.encoding.unwrap_or_default());
             (secrets.any(|secret| signature::verify_encoded(secret.as_bytes(), body, offered, prefix, encoding)), None)
         }
         Scheme::StandardWebhooks => {
-            let (id, timestamp, offered) = (header("webhook-id")?, header("webhook-timestamp")?, header("webhook-signature")?);
+            let (id, timestamp, offered) =
+                (header("webhook-id")?, header("webhook-timestamp")?, header("webhook-signature")?);
             if !timestamp.parse().is_ok_and(|seconds: i64| seconds.abs_diff(now.seconds()) <= CLOCK_TOLERANCE_SECONDS) {
                 return Err(invalid(format!("webhook-timestamp is more than {CLOCK_TOLERANCE_SECONDS} seconds off")));
             }
             (secrets.filter_map(StandardKey::new).any(|key| key.verify(id, timestamp, body, offered)), Some(id))
         }
     };
-    if is_genuine { Ok(signed_id) } else { Err(invalid("the signature does not match the body and the secret".to_owned())) }
+    if is_genuine {
+        Ok(signed_id)
+    } else {
+        Err(invalid("the signature does not match the body and the secret".to_owned()))
+    }
 }
 
 fn read(app: &App, source: &Entry<Source>, signed_id: Option<&str>, body: Bytes) -> Result<(String, Arrival), Refusal> {
     let document = document::json(&body).map_err(Refusal::payload)?;
     let text = |value: &Value| mapping::text(value).filter(|text| !text.trim().is_empty());
-    let at = |path: &Path| path.select(&document).map(|found| found.into_iter().find_map(text)).map_err(Refusal::payload);
+    let at =
+        |path: &Path| path.select(&document).map(|found| found.into_iter().find_map(text)).map_err(Refusal::payload);
     let (id, kind) = match (source.scheme, &source.id_path) {
         (Scheme::Prosalab, _) => (text(&document["delivery_id"]), text(&document["event"])),
         (Scheme::StandardWebhooks, _) => (signed_id.map(str::to_owned), text(&document["type"])),
@@ -117,7 +129,8 @@ fn read(app: &App, source: &Entry<Source>, signed_id: Option<&str>, body: Bytes)
         return Err(Refusal::payload(format!("an event's id and type have at most {MAX_ID_BYTES} bytes")));
     }
     let data = &document["data"];
-    let phone = text(&data["contact"]["phone"]).or_else(|| text(&data["phone"])).and_then(|phone| Phone::from_event(&phone));
+    let phone =
+        text(&data["contact"]["phone"]).or_else(|| text(&data["phone"])).and_then(|phone| Phone::from_event(&phone));
     let contact = text(&data["contact"]["id"]).or_else(|| text(&data["contact_id"]));
     let opt_out = phone.clone().filter(|_| kind == EventKind::ContactOptedOut.as_str()).map(|phone| OptOut {
         phone,

@@ -21,10 +21,12 @@ pub struct Synced {
 pub async fn sync(app: &App, connection: &Entry<Connection>) -> anyhow::Result<Option<Synced>> {
     let Provider::MetaCloud(meta) = &connection.provider else { return Ok(None) };
     let line = Line { http: &app.net.trusted, timeout: connection.timeout };
-    let listed = templates::all(meta, line).await.with_context(|| format!("cannot read the templates of {}", connection.key))?;
+    let listed =
+        templates::all(meta, line).await.with_context(|| format!("cannot read the templates of {}", connection.key))?;
     let mut scope = app.write(connection.account, Actor::system()).await?;
     scope.lock_catalog().await?;
-    let ours: Vec<_> = scope.catalog.templates.of(scope.account).filter(|each| each.connection == connection.key).cloned().collect();
+    let ours: Vec<_> =
+        scope.catalog.templates.of(scope.account).filter(|each| each.connection == connection.key).cloned().collect();
     let mut added = 0;
     for theirs in &listed {
         stored::report(&mut scope, connection.id, &theirs.name, &theirs.language, theirs.report.clone()).await?;
@@ -37,7 +39,8 @@ pub async fn sync(app: &App, connection: &Entry<Connection>) -> anyhow::Result<O
         }
     }
     scope.commit().await?;
-    let is_listed = |ours: &Template| listed.iter().any(|theirs| ours.name == theirs.name && ours.language == theirs.language);
+    let is_listed =
+        |ours: &Template| listed.iter().any(|theirs| ours.name == theirs.name && ours.language == theirs.language);
     let unlisted = ours.iter().filter(|each| !is_listed(each)).map(|each| each.key.clone()).collect();
     Ok(Some(Synced { listed: listed.len(), added, unlisted }))
 }

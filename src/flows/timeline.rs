@@ -28,7 +28,9 @@ pub async fn deliveries_by_id(scope: &mut Scope, id: &str) -> Result<Vec<Deliver
         return Ok(vec![delivery]);
     }
     match received_event(scope, id).await? {
-        Some(event) => log::deliveries(scope, Filter { event: Some(event), ..Filter::default() }, Page::oldest(100)).await,
+        Some(event) => {
+            log::deliveries(scope, Filter { event: Some(event), ..Filter::default() }, Page::oldest(100)).await
+        }
         None => Ok(Vec::new()),
     }
 }

@@ -67,9 +67,13 @@ pub enum WebhookError {
 
 /// The scopes that read the data of these events.
 pub fn permissions(events: &[String]) -> Vec<Permission> {
-    let families =
-        [("contact.", Permission::ContactsRead), ("message.", Permission::ConversationsRead), ("workflow_run.", Permission::WorkflowsRead)];
-    let is_wanted = |family| events.iter().any(|event| event.trim() == "*" || event.trim().to_lowercase().starts_with(family));
+    let families = [
+        ("contact.", Permission::ContactsRead),
+        ("message.", Permission::ConversationsRead),
+        ("workflow_run.", Permission::WorkflowsRead),
+    ];
+    let is_wanted =
+        |family| events.iter().any(|event| event.trim() == "*" || event.trim().to_lowercase().starts_with(family));
     families.into_iter().filter(|(family, _)| is_wanted(*family)).map(|(_, permission)| permission).collect()
 }
 
@@ -83,23 +87,37 @@ async fn checked_url(app: &App, typed: &str) -> Result<Url, WebhookError> {
 }
 
 fn checked_events(typed: &[String]) -> Result<Vec<String>, WebhookError> {
-    let event = |name: &String| if name.trim() == "*" { Ok("*".to_owned()) } else { name.parse::<EventKind>().map(|kind| kind.to_string()) };
+    let event = |name: &String| {
+        if name.trim() == "*" { Ok("*".to_owned()) } else { name.parse::<EventKind>().map(|kind| kind.to_string()) }
+    };
     let mut events = Vec::new();
     for name in typed {
         let name = event(name).map_err(|problem| WebhookError::Malformed("events", problem))?;
         events.extend(Some(name).filter(|name| !events.contains(name)));
     }
-    if events.is_empty() { Err(WebhookError::Malformed("events", "name at least one, or \"*\"".to_owned())) } else { Ok(events) }
+    if events.is_empty() {
+        Err(WebhookError::Malformed("events", "name at least one, or \"*\"".to_owned()))
+    } else {
+        Ok(events)
+    }
 }
 
 fn checked_description(typed: Option<String>) -> Result<Option<String>, WebhookError> {
     if typed.as_ref().is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_CHARS) {
-        return Err(WebhookError::Malformed("description", format!("it has at most {MAX_DESCRIPTION_CHARS} characters")));
+        return Err(WebhookError::Malformed(
+            "description",
+            format!("it has at most {MAX_DESCRIPTION_CHARS} characters"),
+        ));
     }
     Ok(typed.filter(|text| !text.trim().is_empty()))
 }
 
-pub async fn create(app: &App, account: AccountId, actor: Actor, new: NewWebhook) -> Result<Entry<Webhook>, WebhookError> {
+pub async fn create(
+    app: &App,
+    account: AccountId,
+    actor: Actor,
+    new: NewWebhook,
+) -> Result<Entry<Webhook>, WebhookError> {
     let (events, description) = (checked_events(&new.events)?, checked_description(new.description)?);
     let settings = Webhook::new(checked_url(app, &new.url).await?, events, description);
     let mut scope = app.write(account, actor).await?;
@@ -112,7 +130,13 @@ pub async fn create(app: &App, account: AccountId, actor: Actor, new: NewWebhook
     save(scope, entry, Action::WebhookCreated).await
 }
 
-pub async fn update(app: &App, account: AccountId, actor: Actor, id: WebhookId, change: WebhookChange) -> Result<Entry<Webhook>, WebhookError> {
+pub async fn update(
+    app: &App,
+    account: AccountId,
+    actor: Actor,
+    id: WebhookId,
+    change: WebhookChange,
+) -> Result<Entry<Webhook>, WebhookError> {
     editable(&app.catalog(), account, id)?;
     let events = change.events.as_deref().map(checked_events).transpose()?;
     let description = change.description.map(checked_description).transpose()?;
@@ -172,5 +196,10 @@ async fn save(mut scope: Scope, entry: Entry<Webhook>, action: Action) -> Result
 /// Posts one signed `webhook.test` event, and stores nothing.
 pub async fn test(app: &App, webhook: &Entry<Webhook>) -> Outcome {
     let (company_id, data) = (app.catalog().company_id(webhook.account), json!({"webhook_id": webhook.id}).to_string());
-    attempt::post(app, webhook, Parcel::own("webhook.test".to_owned(), app.now(), company_id, new_id(), data.as_bytes())).await
+    attempt::post(
+        app,
+        webhook,
+        Parcel::own("webhook.test".to_owned(), app.now(), company_id, new_id(), data.as_bytes()),
+    )
+    .await
 }

@@ -33,7 +33,8 @@ async fn linked(app: &App, id: &str, link: Link, purpose: Purpose) -> Result<Med
 
 pub async fn download(State(app): State<App>, Path(id): Path<String>, link: Link) -> Result<Response, ApiError> {
     let file = ApiError::unless_stored(linked(&app, &id, link, Purpose::Download).await?)?;
-    let content_type = file.content_type.as_deref().and_then(essence).unwrap_or_else(|| "application/octet-stream".to_owned());
+    let content_type =
+        file.content_type.as_deref().and_then(essence).unwrap_or_else(|| "application/octet-stream".to_owned());
     let is_shown = SHOWN.iter().any(|shown| content_type.starts_with(shown)) && !content_type.contains("xml");
     let headers = [
         (header::CONTENT_TYPE, content_type.as_str()),
@@ -46,7 +47,13 @@ pub async fn download(State(app): State<App>, Path(id): Path<String>, link: Link
     Ok((headers, Body::from_stream(app.blobs.get(file.id).await?)).into_response())
 }
 
-pub async fn upload(State(app): State<App>, Path(id): Path<String>, link: Link, headers: HeaderMap, body: Body) -> Result<(), ApiError> {
+pub async fn upload(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    link: Link,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<(), ApiError> {
     let file = linked(&app, &id, link, Purpose::Upload).await?;
     if headers.get(header::CONTENT_TYPE).and_then(|value| essence(value.to_str().ok()?)) != file.content_type {
         return Err(ApiError::malformed(format!("Content-Type: it must be {}", file.content_type.unwrap_or_default())));

@@ -39,7 +39,9 @@ pub fn router(app: &App) -> Router {
         .with_state(app.clone())
         .merge(hooks::router(app))
         .fallback(async || Refusal::new(Code::NotFound, "there is no such route"))
-        .layer(CatchPanicLayer::custom(|_| Refusal::new(Code::InternalError, "the request failed on an internal error").into_response()))
+        .layer(CatchPanicLayer::custom(|_| {
+            Refusal::new(Code::InternalError, "the request failed on an internal error").into_response()
+        }))
         .layer(middleware::from_fn_with_state(app.clone(), observe::request))
 }
 

@@ -51,7 +51,8 @@ pub async fn request(State(app): State<App>, mut request: Request, next: Next) -
 
 /// Walks back from the peer for as long as each hop is a proxy that we trust.
 fn client_ip(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
-    let mut hops = headers.get_all("x-forwarded-for").iter().rev().flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
+    let mut hops =
+        headers.get_all("x-forwarded-for").iter().rev().flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
     let mut client = peer.to_canonical();
     while trusted.iter().any(|network| network.contains(&client)) {
         let Some(hop) = hops.next().and_then(address) else { break };

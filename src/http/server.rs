@@ -32,7 +32,9 @@ pub fn spawn(app: &App, listener: TcpListener, router: Router) {
     app.tasks.spawn(async move {
         while let Some(accepted) = server.stopping.run_until_cancelled(listener.accept()).await {
             match accepted {
-                Ok((stream, peer)) => drop(server.tasks.spawn(converse(server.clone(), stream, Peer(peer), router.clone()))),
+                Ok((stream, peer)) => {
+                    drop(server.tasks.spawn(converse(server.clone(), stream, Peer(peer), router.clone())))
+                }
                 Err(error) => {
                     tracing::warn!(%error, "a connection could not be accepted");
                     tokio::time::sleep(Duration::from_millis(100)).await;
@@ -64,6 +66,8 @@ async fn converse(app: App, stream: TcpStream, peer: Peer, router: Router) {
     if result.is_ok() {
         // Closing on a body that we refused unread would reset the connection, and could lose the refusal.
         let (mut stream, mut nowhere) = (connection.into_parts().io.into_inner(), tokio::io::sink());
-        app.stopping.run_until_cancelled(tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut nowhere))).await;
+        app.stopping
+            .run_until_cancelled(tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut nowhere)))
+            .await;
     }
 }

@@ -22,7 +22,11 @@ pub struct Applicant {
 
 pub struct Writer(pub App);
 
-pub async fn admit(batcher: &Batcher<Writer>, visit: Visit, work: &Result<Work, Refusal>) -> Result<Result<Answer, Refusal>> {
+pub async fn admit(
+    batcher: &Batcher<Writer>,
+    visit: Visit,
+    work: &Result<Work, Refusal>,
+) -> Result<Result<Answer, Refusal>> {
     Ok(batcher.submit(Applicant { visit, phone: run::phone(work) }).await?.map(Answer::Queued))
 }
 
@@ -33,7 +37,8 @@ impl BatchWriter for Writer {
     async fn write(&self, applicants: &[Applicant]) -> Result<Vec<Self::Output>> {
         let mut scope = self.0.write(applicants[0].visit.endpoint.account(), Actor::system()).await?;
         // For each endpoint, how many were waiting and how many join them.
-        let mut queues: BTreeMap<_, (i64, i64)> = applicants.iter().map(|each| (each.visit.endpoint.id(), (0, 0))).collect();
+        let mut queues: BTreeMap<_, (i64, i64)> =
+            applicants.iter().map(|each| (each.visit.endpoint.id(), (0, 0))).collect();
         for (endpoint, (waiting, _)) in &mut queues {
             scope.lock(*endpoint).await?;
             *waiting = requests::count_waiting(&mut scope, *endpoint, 0).await?;
@@ -45,14 +50,23 @@ impl BatchWriter for Writer {
             let (waiting, joined) = queues.entry(endpoint.id()).or_default();
             let refusal = refusal(&mut scope, visit, *waiting + *joined).await?;
             let progress = match &refusal {
-                None => Some(Progress { subject: phone.clone().map(|phone| scope.subject(&phone.into())), ..Progress::default() }),
+                None => Some(Progress {
+                    subject: phone.clone().map(|phone| scope.subject(&phone.into())),
+                    ..Progress::default()
+                }),
                 Some(refusal) => {
                     let is_logged = direct::may_log_refusal(&mut scope, endpoint).await?;
                     is_logged.then(|| Started::Refused(refusal.clone()).progress(&scope, phone.clone()))
                 }
             };
             *joined += i64::from(refusal.is_none());
-            rows.extend(progress.map(|progress| NewRequest { id, account: scope.account, endpoint: endpoint.id(), posted: &visit.posted, progress }));
+            rows.extend(progress.map(|progress| NewRequest {
+                id,
+                account: scope.account,
+                endpoint: endpoint.id(),
+                posted: &visit.posted,
+                progress,
+            }));
             answers.push(refusal.map_or(Ok(id), Err));
         }
         let now = scope.now;
@@ -75,7 +89,11 @@ async fn refusal(scope: &mut Scope, visit: &Visit, waiting: i64) -> Result<Optio
     };
     let most = visit.endpoint.intake().max_queued;
     if usize::try_from(waiting).is_ok_and(|waiting| waiting >= most) {
-        return Ok(Some(Refusal::limited(format!("the queue is full, with {most} requests waiting"), scope.now + MINUTE, scope.now)));
+        return Ok(Some(Refusal::limited(
+            format!("the queue is full, with {most} requests waiting"),
+            scope.now + MINUTE,
+            scope.now,
+        )));
     }
     if let Some(ticket) = ticket {
         ticket.spend(scope).await?;

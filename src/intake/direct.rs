@@ -20,7 +20,12 @@ use crate::{
 const REFUSALS_LOGGED_A_DAY: u32 = 10_000;
 
 /// With `early`, the request is only refused and logged.
-pub async fn handle(app: &App, visit: Visit, early: Option<Refusal>, work: Result<Work, Refusal>) -> Result<Result<Answer, Refusal>> {
+pub async fn handle(
+    app: &App,
+    visit: Visit,
+    early: Option<Refusal>,
+    work: Result<Work, Refusal>,
+) -> Result<Result<Answer, Refusal>> {
     let endpoint = &visit.endpoint;
     let per_ip = ip_limit(app, endpoint, visit.ip);
     if !visit.is_authentic && (early.is_some() || per_ip.is_none()) {
@@ -49,16 +54,22 @@ pub async fn handle(app: &App, visit: Visit, early: Option<Refusal>, work: Resul
             ticket.spend(&mut scope).await?;
         }
     }
-    let row = NewRequest { id, account: scope.account, endpoint: endpoint.id(), posted: &visit.posted, progress: progress.clone() };
+    let row = NewRequest {
+        id,
+        account: scope.account,
+        endpoint: endpoint.id(),
+        posted: &visit.posted,
+        progress: progress.clone(),
+    };
     requests::insert(&mut scope, &[row], now).await?;
     scope.commit().await?;
     run::count(app, endpoint.account(), &progress);
     Ok(match started {
         Started::Captured(captured) => Ok(Answer::Captured(captured)),
         Started::Refused(refusal) => Err(refusal),
-        Started::Sending(reservation) => {
-            run::finish(app, *reservation, Outcome { request: id, retries: None }).await.map(|message| Answer::Sent(Box::new(message)))
-        }
+        Started::Sending(reservation) => run::finish(app, *reservation, Outcome { request: id, retries: None })
+            .await
+            .map(|message| Answer::Sent(Box::new(message))),
     })
 }
 
@@ -76,7 +87,11 @@ async fn turn_away(mut scope: Scope, per_ip: Option<Limit>) -> Result<Refusal> {
     scope.commit().await.map(|()| wrong_secret())
 }
 
-async fn tickets(scope: &mut Scope, endpoint: &Endpoint, per_ip: Option<Limit>) -> Result<Result<Vec<Ticket>, Refusal>> {
+async fn tickets(
+    scope: &mut Scope,
+    endpoint: &Endpoint,
+    per_ip: Option<Limit>,
+) -> Result<Result<Vec<Ticket>, Refusal>> {
     let mut tickets = Vec::new();
     for (limit, whose) in [(per_ip, "IP"), (Some(endpoint_limit(endpoint)), "endpoint")] {
         match look(scope, limit, whose).await? {
@@ -89,7 +104,8 @@ async fn tickets(scope: &mut Scope, endpoint: &Endpoint, per_ip: Option<Limit>) 
 
 pub async fn look(scope: &mut Scope, limit: Option<Limit>, whose: &str) -> Result<Result<Option<Ticket>, Refusal>> {
     let (Some(limit), now) = (limit, scope.now) else { return Ok(Ok(None)) };
-    let refusal = |until| Refusal::limited(format!("this {whose} has used its {} requests a minute", limit.most), until, now);
+    let refusal =
+        |until| Refusal::limited(format!("this {whose} has used its {} requests a minute", limit.most), until, now);
     Ok(limit.look(scope, now).await?.map(Some).map_err(refusal))
 }
 

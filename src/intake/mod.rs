@@ -65,16 +65,20 @@ impl Gate {
         };
         redact(&visit.endpoint, &mut visit.posted);
         let barred = barred(&self.app, &visit.endpoint);
-        let may_queue = visit.is_authentic && visit.posted.body.is_some() && barred.as_ref().is_none_or(|bar| bar.may_wait);
+        let may_queue =
+            visit.is_authentic && visit.posted.body.is_some() && barred.as_ref().is_none_or(|bar| bar.may_wait);
         let result = match (visit.endpoint.intake().mode, may_queue) {
             (Mode::Queued, true) => admission::admit(&self.admissions, visit, &work).await,
-            (Mode::Queued, false) => direct::handle(&self.app, visit, barred.filter(|bar| !bar.may_wait).map(|bar| bar.refusal), work).await,
+            (Mode::Queued, false) => {
+                direct::handle(&self.app, visit, barred.filter(|bar| !bar.may_wait).map(|bar| bar.refusal), work).await
+            }
             (Mode::Direct, _) => direct::handle(&self.app, visit, barred.map(|bar| bar.refusal), work).await,
         };
         result.unwrap_or_else(|error| match Refusal::from(error) {
-            refusal if is_dispatch && refusal.code == Code::StorageUnavailable => {
-                Err(Refusal::new(Code::ContactStateUnavailable, "the contact's state cannot be read, so nothing was sent; try again"))
-            }
+            refusal if is_dispatch && refusal.code == Code::StorageUnavailable => Err(Refusal::new(
+                Code::ContactStateUnavailable,
+                "the contact's state cannot be read, so nothing was sent; try again",
+            )),
             refusal => Err(refusal),
         })
     }
@@ -112,8 +116,12 @@ fn barred(app: &App, endpoint: &Endpoint) -> Option<Bar> {
         Endpoint::Inbound(inbound) if !endpoint.is_open() => {
             bar(Code::EndpointInactive, "the endpoint is switched off".to_owned(), is_enabled && !inbound.retired)
         }
-        Endpoint::Template(template) if template.retired => bar(Code::TemplateNotFound, "the template was removed".to_owned(), false),
-        _ if !is_enabled => bar(Code::FeatureDisabled, "the account does not have webhook_v2_enabled".to_owned(), false),
+        Endpoint::Template(template) if template.retired => {
+            bar(Code::TemplateNotFound, "the template was removed".to_owned(), false)
+        }
+        _ if !is_enabled => {
+            bar(Code::FeatureDisabled, "the account does not have webhook_v2_enabled".to_owned(), false)
+        }
         Endpoint::Template(template) if !endpoint.is_open() => {
             bar(Code::TemplateNotApproved, format!("the template is {}, not APPROVED", template.status), true)
         }
@@ -150,12 +158,20 @@ fn redact(endpoint: &Endpoint, posted: &mut Posted) {
     };
     let Some(secret) = secret.as_ref().map(Secret::expose).filter(|secret| secret.len() >= SHORTEST) else { return };
     let (query, body) = (posted.query.as_bytes(), posted.body.as_deref().unwrap_or_default());
-    let is_in = |raw: &[u8]| percent_encoding::percent_decode(raw).decode_utf8_lossy().contains(secret) || String::from_utf8_lossy(raw).contains(secret);
+    let is_in = |raw: &[u8]| {
+        percent_encoding::percent_decode(raw).decode_utf8_lossy().contains(secret)
+            || String::from_utf8_lossy(raw).contains(secret)
+    };
     if !is_in(query) && !is_in(body) {
         return;
     }
-    let either = |c: char| format!("(?:{}|{})", regex::escape(&c.to_string()), utf8_percent_encode(&c.to_string(), NON_ALPHANUMERIC));
-    let Ok(pattern) = RegexBuilder::new(&secret.chars().map(either).collect::<String>()).case_insensitive(true).build() else { return };
+    let either = |c: char| {
+        format!("(?:{}|{})", regex::escape(&c.to_string()), utf8_percent_encode(&c.to_string(), NON_ALPHANUMERIC))
+    };
+    let Ok(pattern) = RegexBuilder::new(&secret.chars().map(either).collect::<String>()).case_insensitive(true).build()
+    else {
+        return;
+    };
     let hidden = |raw: &[u8]| pattern.replace_all(raw, b"REDACTED").into_owned();
     let (query, body) = (hidden(query), hidden(body));
     posted.query = String::from_utf8_lossy(&query).into_owned();

@@ -50,15 +50,17 @@ pub async fn turn(app: &App, endpoint: &Endpoint) -> Result<Turn> {
         },
     };
     let phone = run::phone(&work);
-    let started = match run::start(&mut scope, endpoint, work, Once { requested_at: request.arrived_at, is_replay: false }).await {
-        Err(error) if !error.is_unavailable() => {
-            // It would fail again, and hold up all behind it.
-            drop(scope);
-            scope = run::hold(app, endpoint).await?;
-            Started::Refused(error.into())
-        }
-        started => started?,
-    };
+    let started =
+        match run::start(&mut scope, endpoint, work, Once { requested_at: request.arrived_at, is_replay: false }).await
+        {
+            Err(error) if !error.is_unavailable() => {
+                // It would fail again, and hold up all behind it.
+                drop(scope);
+                scope = run::hold(app, endpoint).await?;
+                Started::Refused(error.into())
+            }
+            started => started?,
+        };
     if let Some(ticket) = ticket.filter(|_| !matches!(started, Started::Refused(_))) {
         ticket.spend(&mut scope).await?;
     }

@@ -27,14 +27,19 @@ pub enum Replayed {
 /// Without `force`, a dispatch is skipped if its equal has been sent, or may have been, since it arrived.
 pub async fn one(app: &App, account: AccountId, id: RequestId, force: bool) -> Result<Replayed> {
     let found = requests::get(&mut app.read(account).await?, id).await?;
-    let Some(endpoint) = found.and_then(|request| app.catalog().endpoint(request.endpoint_id)) else { return Ok(Replayed::NotFound) };
+    let Some(endpoint) = found.and_then(|request| app.catalog().endpoint(request.endpoint_id)) else {
+        return Ok(Replayed::NotFound);
+    };
     let mut scope = run::hold(app, &endpoint).await?;
     let Some(request) = requests::get(&mut scope, id).await? else { return Ok(Replayed::NotFound) };
     if request.status == RequestStatus::Queued {
         return Ok(Replayed::Unfinished);
     }
     if !force && may_have_sent(&mut scope, &request).await? {
-        return Ok(Replayed::Refused(Refusal::new(Code::DuplicateSend, "this request's message was sent, or may have been")));
+        return Ok(Replayed::Refused(Refusal::new(
+            Code::DuplicateSend,
+            "this request's message was sent, or may have been",
+        )));
     }
     let work = run::read(&endpoint, &requests::posted(&mut scope, &request).await?).await;
     let phone = run::phone(&work);
@@ -66,7 +71,12 @@ async fn may_have_sent(scope: &mut Scope, request: &Request) -> Result<bool> {
 }
 
 /// Replays the refused requests that match, oldest first, telling `report` of each.
-pub async fn all(app: &App, account: AccountId, filter: Filter, mut report: impl FnMut(RequestId, Replayed) + Send) -> Result<()> {
+pub async fn all(
+    app: &App,
+    account: AccountId,
+    filter: Filter,
+    mut report: impl FnMut(RequestId, Replayed) + Send,
+) -> Result<()> {
     let filter = Filter { status: Some(RequestStatus::Refused), ..filter };
     let newest = requests::list(&mut app.read(account).await?, &filter, Page::newest(1)).await?;
     let (last, mut page) = (newest.first().map_or(0, |request| request.seq), Page::oldest(100));

@@ -65,7 +65,9 @@ pub async fn start(scope: &mut Scope, endpoint: &Endpoint, work: Result<Work, Re
             reserved.map_or_else(Started::Refused, |reservation| Started::Sending(Box::new(reservation)))
         }
         (Ok(Work::Lead(lead)), _) => Started::Captured(inbound::store(scope, endpoint.key(), &lead).await?),
-        (Ok(Work::Dispatch(_)), _) => Started::Refused(Refusal::new(Code::InternalError, "only a template takes a dispatch")),
+        (Ok(Work::Dispatch(_)), _) => {
+            Started::Refused(Refusal::new(Code::InternalError, "only a template takes a dispatch"))
+        }
         (Err(refusal), _) => Started::Refused(refusal),
     })
 }
@@ -73,7 +75,11 @@ pub async fn start(scope: &mut Scope, endpoint: &Endpoint, work: Result<Work, Re
 impl Started {
     /// What the log says of it.
     pub fn progress(&self, scope: &Scope, phone: Option<Phone>) -> Progress {
-        let finished = Progress { stage: Stage::Finished, subject: phone.map(|phone| scope.subject(&phone.into())), ..Progress::default() };
+        let finished = Progress {
+            stage: Stage::Finished,
+            subject: phone.map(|phone| scope.subject(&phone.into())),
+            ..Progress::default()
+        };
         match self {
             Self::Captured(captured) => {
                 let note = (!captured.skipped.is_empty()).then(|| captured.skipped.join("; "));
@@ -110,9 +116,13 @@ pub struct Outcome {
 
 impl Sequel for Outcome {
     async fn record(&self, scope: &mut Scope, message: &Message) -> Result<()> {
-        let is_passing = message.status == MessageStatus::Refused && message.error.as_ref().is_some_and(|fault| fault.is_passing());
+        let is_passing =
+            message.status == MessageStatus::Refused && message.error.as_ref().is_some_and(|fault| fault.is_passing());
         let schedule = &scope.app.settings.delivery.retry_schedule;
-        let retry = self.retries.filter(|_| is_passing).and_then(|(endpoint, failures)| Some((endpoint, schedule.wait(failures)?)));
+        let retry = self
+            .retries
+            .filter(|_| is_passing)
+            .and_then(|(endpoint, failures)| Some((endpoint, schedule.wait(failures)?)));
         let stage = retry.map_or(Stage::Finished, |(_, wait)| Stage::Retrying { at: scope.now + wait });
         let mut progress = Progress { stage, ..Progress::default() };
         if let Some(refusal) = dispatch::failure(message) {

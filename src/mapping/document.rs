@@ -59,14 +59,16 @@ pub fn exact_json(text: &str) -> Result<Value, serde_json::Error> {
     if !STRING_OR_NUMBER.find_iter(&text).any(|token| is_inexact(token.as_str())) {
         return Ok(parsed);
     }
-    let quote = |token: &Captures| if is_inexact(&token[0]) { format!("\"{}\"", &token[0]) } else { token[0].to_owned() };
+    let quote =
+        |token: &Captures| if is_inexact(&token[0]) { format!("\"{}\"", &token[0]) } else { token[0].to_owned() };
     serde_json::from_str(&STRING_OR_NUMBER.replace_all(&text, quote))
 }
 
 /// JavaScript cuts text in the middle of an emoji, and serde_json refuses the half that is left.
 fn without_half_emoji(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}").expect("a valid pattern")
+        Regex::new(r"(?i-u)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}")
+            .expect("a valid pattern")
     });
     ESCAPE.replace_all(json, "$1")
 }

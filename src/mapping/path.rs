@@ -45,7 +45,8 @@ impl Path {
 
     /// The step that selects `key`, in brackets when a dot would not do.
     pub fn step(key: &str) -> String {
-        let is_plain = key.starts_with(|c: char| !c.is_ascii_digit()) && key.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_plain =
+            key.starts_with(|c: char| !c.is_ascii_digit()) && key.chars().all(|c| c.is_alphanumeric() || c == '_');
         if is_plain { format!(".{key}") } else { format!("['{}']", key.replace('\\', "\\\\").replace('\'', "\\'")) }
     }
 }

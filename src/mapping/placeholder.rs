@@ -31,8 +31,8 @@ pub fn tag(text: &str) -> Option<&str> {
     let mut from = 0;
     while let Some(found) = TAG.find_at(text, from) {
         let name = found.as_str().trim_matches('%');
-        let is_two_percentages =
-            text[..found.start()].ends_with(|c: char| c.is_ascii_digit()) && name.ends_with(|c: char| c.is_ascii_digit());
+        let is_two_percentages = text[..found.start()].ends_with(|c: char| c.is_ascii_digit())
+            && name.ends_with(|c: char| c.is_ascii_digit());
         if !is_two_percentages && !is_escape_then_text(name) {
             return Some(found.as_str());
         }

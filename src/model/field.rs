@@ -89,7 +89,8 @@ impl Definition {
         let wanted = caseless(text.trim().trim_matches('|'));
         let find = |is_it: &dyn Fn(&Choice) -> bool| self.options.iter().find(|choice| is_it(choice));
         let exact = find(&|choice| choice.value == text);
-        let choice = exact.or_else(|| find(&|choice| [&choice.value, &choice.label].iter().any(|each| caseless(each) == wanted)));
+        let choice = exact
+            .or_else(|| find(&|choice| [&choice.value, &choice.label].iter().any(|each| caseless(each) == wanted)));
         Some(choice?.value.clone().into())
     }
 }
@@ -100,7 +101,8 @@ fn number(text: &str) -> Option<Number> {
         let whole = whole.trim_start_matches('-');
         rest.len() == 3 && whole.len() <= 3 && whole != "0"
     });
-    let plain = if text.rfind(',') > text.rfind('.') { text.replace('.', "").replace(',', ".") } else { text.replace(',', "") };
+    let plain =
+        if text.rfind(',') > text.rfind('.') { text.replace('.', "").replace(',', ".") } else { text.replace(',', "") };
     if is_ambiguous { None } else { plain.parse().ok() }
 }
 

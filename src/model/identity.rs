@@ -14,12 +14,22 @@ text_enum! {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Identity {
-    Phone { value: Phone },
+    Phone {
+        value: Phone,
+    },
     /// Meta's business-scoped user id, with the WhatsApp Business account on which it was first seen.
-    Bsuid { waba_id: String, value: String },
+    Bsuid {
+        waba_id: String,
+        value: String,
+    },
     /// WhatsApp's own stand-in for a hidden phone.
-    Lid { value: String },
-    Instagram { instagram_id: String, value: String },
+    Lid {
+        value: String,
+    },
+    Instagram {
+        instagram_id: String,
+        value: String,
+    },
 }
 
 impl Identity {

@@ -177,7 +177,10 @@ impl Content {
 
     /// Whether it or one of its cards has a reply button with this id.
     pub fn offers(&self, id: &str) -> bool {
-        self.buttons.iter().chain(self.cards.iter().flat_map(|card| &card.buttons)).any(|button| button.reply_id() == Some(id))
+        self.buttons
+            .iter()
+            .chain(self.cards.iter().flat_map(|card| &card.buttons))
+            .any(|button| button.reply_id() == Some(id))
     }
 }
 

@@ -22,6 +22,8 @@ pub use secret::Secret;
 pub use time::Timestamp;
 
 /// For a change in which an absent field stays and a null one is cleared. Use it with `#[serde(default)]`.
-pub fn nullable<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(deserializer: D) -> Result<Option<Option<T>>, D::Error> {
+pub fn nullable<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<T>>, D::Error> {
     serde::Deserialize::deserialize(deserializer).map(Some)
 }

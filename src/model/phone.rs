@@ -35,12 +35,10 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\+?([0-9]+)(?::[0-9]+)?@(?:s\.whatsapp\.net|c\.us)$"));
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\+?([0-9]+)(?::[0-9]+)?@(?:s\.whatsapp\.net|c\.us)$"));
 /// A whole number as a spreadsheet prints it: `4899990000.0`, `5.548.999.990.000,00`, `5,548,999,990,000`.
-static SPREADSHEET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(\+?[0-9]+|[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]{1,3}(?:,[0-9]{3})+)(?:[.,]00?)?$")
-});
+static SPREADSHEET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\+?[0-9]+|[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]{1,3}(?:,[0-9]{3})+)(?:[.,]00?)?$"));
 static SCIENTIFIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9][0-9.,]*e\+?[0-9]+$"));
 static PUNCTUATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\(?\+?[0-9 ().\-\u{2010}-\u{2015}\u{2212}]+$"));
 
@@ -105,7 +103,8 @@ impl Phone {
         match self.0.strip_prefix(BRAZIL) {
             Some(mobile) if mobile.len() == 11 => {
                 let old_form = format!("{}{}", &mobile[..2], &mobile[3..]);
-                joined.contains(mobile) || (joined.contains(&old_form) && Self::national(&old_form).as_ref() == Ok(self))
+                joined.contains(mobile)
+                    || (joined.contains(&old_form) && Self::national(&old_form).as_ref() == Ok(self))
             }
             Some(landline) => joined.contains(landline),
             None => joined.contains(&self.0),
@@ -161,8 +160,7 @@ fn is_area_code(code: u8) -> bool {
 
 /// Lower case, with ordinary spaces and digits, and without the invisible marks that pasting brings along.
 fn plain(text: &str) -> String {
-    let invisible =
-        |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    let invisible = |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     text.nfkc().filter(|c| !invisible(c)).map(|c| c.to_ascii_lowercase()).collect()
 }
 

@@ -13,7 +13,9 @@ pub fn folded(text: &str) -> String {
 /// Whether the whole of `text` is one of `keywords`. A keyword with no letters, such as an emoji, must be exact.
 pub fn is_keyword(text: &str, keywords: &[String]) -> bool {
     let words = folded(text);
-    keywords.iter().any(|keyword| if words.is_empty() { keyword.trim() == text.trim() } else { folded(keyword) == words })
+    keywords
+        .iter()
+        .any(|keyword| if words.is_empty() { keyword.trim() == text.trim() } else { folded(keyword) == words })
 }
 
 /// A name without its letter case, for names that may not repeat.

@@ -68,7 +68,10 @@ async fn exchange(app: &App, webhook: &Entry<Webhook>, parcel: Parcel) -> Result
     };
     let id = utf8_percent_encode(&parcel.delivery_id, NOT_FOR_HEADERS).to_string();
     if let Some((timestamp, signatures)) = standard_signatures(webhook, &id, &parcel.body, app.now()) {
-        request = request.header("webhook-id", &id).header("webhook-timestamp", timestamp).header("webhook-signature", signatures);
+        request = request
+            .header("webhook-id", &id)
+            .header("webhook-timestamp", timestamp)
+            .header("webhook-signature", signatures);
     }
     let response = request
         .timeout(app.settings.delivery.timeout)
@@ -91,15 +94,21 @@ async fn exchange(app: &App, webhook: &Entry<Webhook>, parcel: Parcel) -> Result
 
 fn standard_signatures(webhook: &Webhook, id: &str, body: &[u8], now: Timestamp) -> Option<(String, String)> {
     let previous = webhook.previous_secret.as_ref().filter(|(_, until)| *until > now).map(|(secret, _)| secret);
-    let secrets = std::iter::once(&webhook.secret).chain(previous).filter(|secret| secret.expose().starts_with(StandardKey::PREFIX));
+    let secrets = std::iter::once(&webhook.secret)
+        .chain(previous)
+        .filter(|secret| secret.expose().starts_with(StandardKey::PREFIX));
     let timestamp = now.seconds().to_string();
-    let signatures: Vec<_> = secrets.filter_map(|secret| Some(StandardKey::new(secret.expose())?.sign(id, &timestamp, body))).collect();
+    let signatures: Vec<_> =
+        secrets.filter_map(|secret| Some(StandardKey::new(secret.expose())?.sign(id, &timestamp, body))).collect();
     (!signatures.is_empty()).then(|| (timestamp, signatures.join(" ")))
 }
 
 /// Seconds, or an HTTP date.
 fn retry_after(value: &str, now: Timestamp) -> Option<Duration> {
-    let date = || Some(Timestamp::from_millis(chrono::DateTime::parse_from_rfc2822(value).ok()?.timestamp_millis()).since(now));
-    let seconds = value.trim().parse::<u128>().ok().map(|seconds| Duration::from_secs(seconds.try_into().unwrap_or(u64::MAX)));
+    let date = || {
+        Some(Timestamp::from_millis(chrono::DateTime::parse_from_rfc2822(value).ok()?.timestamp_millis()).since(now))
+    };
+    let seconds =
+        value.trim().parse::<u128>().ok().map(|seconds| Duration::from_secs(seconds.try_into().unwrap_or(u64::MAX)));
     Some(seconds.or_else(date)?.min(LONGEST_RETRY_AFTER))
 }

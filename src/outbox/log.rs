@@ -109,7 +109,12 @@ pub async fn event(scope: &mut Scope, id: EventId) -> Result<Option<Event>> {
 
 /// The newest first.
 pub async fn events_about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Result<Vec<Event>> {
-    sql("SELECT * FROM events WHERE subject IN").list(subjects).push("ORDER BY created_at DESC, id DESC").limit(most).all(scope).await
+    sql("SELECT * FROM events WHERE subject IN")
+        .list(subjects)
+        .push("ORDER BY created_at DESC, id DESC")
+        .limit(most)
+        .all(scope)
+        .await
 }
 
 /// Makes deliveries due now, each with the whole schedule ahead of it again. One that is in flight stays as it is.

@@ -30,7 +30,12 @@ pub struct NewEvent {
 }
 
 /// Raises one of the gateway's own events about a contact.
-pub async fn raise(scope: &mut Scope, kind: EventKind, about: (ContactId, Subject), data: &(impl Serialize + Sync)) -> Result<()> {
+pub async fn raise(
+    scope: &mut Scope,
+    kind: EventKind,
+    about: (ContactId, Subject),
+    data: &(impl Serialize + Sync),
+) -> Result<()> {
     let (contact, subject) = about;
     let event = NewEvent {
         id: new_id(),

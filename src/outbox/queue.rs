@@ -13,9 +13,9 @@ use crate::{
     app::{App, Scope},
     catalog::Entry,
     config::{Schedule, Webhook},
-    tally::Tally,
     db::{Conn, ROWS_PER_INSERT, Result, sql},
     model::{DeliveryId, Timestamp, WebhookId},
+    tally::Tally,
 };
 
 /// How long a lease outlasts its attempt's timeout.
@@ -53,7 +53,13 @@ pub struct Turn {
 }
 
 /// Records the attempts that ended and leases up to `room` more, in one commit.
-pub async fn turn(app: &App, mut tx: Conn, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)], room: usize) -> Result<Turn> {
+pub async fn turn(
+    app: &App,
+    mut tx: Conn,
+    webhook: &Entry<Webhook>,
+    ended: &[(Lease, Outcome)],
+    room: usize,
+) -> Result<Turn> {
     if webhook.ordered || ended.iter().any(|(lease, _)| lease.order_key.is_some()) {
         tx.lock(webhook.id).await?;
     }
@@ -73,7 +79,11 @@ fn count(app: &App, webhook: &Entry<Webhook>, ended: &[(Lease, Outcome)]) {
             None => "failed",
         };
         if label == "failed" {
-            tracing::warn!(webhook = webhook.key, http_status = outcome.http_status, "a delivery failed for the last time");
+            tracing::warn!(
+                webhook = webhook.key,
+                http_status = outcome.http_status,
+                "a delivery failed for the last time"
+            );
         }
         app.tally(webhook.account, if outcome.is_success() { Tally::AttemptDelivered } else { Tally::AttemptFailed });
         metrics::counter!("portaria_delivery_attempts_total", "outcome" => label).increment(1);
@@ -85,21 +95,26 @@ fn schedule<'a>(app: &'a App, webhook: &'a Webhook) -> &'a Schedule {
 }
 
 pub async fn next_due(conn: &mut Conn, webhook: WebhookId) -> Result<Option<Timestamp>> {
-    sql("SELECT min(next_attempt_at) FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL").bind(&webhook).one(conn).await
+    sql("SELECT min(next_attempt_at) FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL")
+        .bind(&webhook)
+        .one(conn)
+        .await
 }
 
 async fn claim(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, room: usize) -> Result<Vec<(Lease, Parcel)>> {
     let now = app.now();
-    let due: Vec<Due> = sql("SELECT d.seq, d.id, d.order_key, d.attempts, d.failures, e.external_id, e.kind, e.created_at, e.body,")
-        .push("CASE WHEN d.order_key IS NULL THEN FALSE ELSE d.seq > (SELECT min(seq) FROM deliveries")
-        .push("WHERE webhook_id = d.webhook_id AND order_key = d.order_key AND status = 'pending') END AS is_held_back")
-        .push("FROM deliveries d JOIN events e ON e.id = d.event_id")
-        .push("WHERE d.webhook_id = ? AND d.next_attempt_at <= ? ORDER BY d.next_attempt_at, d.seq")
-        .with(cells![webhook.id, now])
-        .limit(room)
-        .locking("FOR UPDATE OF d SKIP LOCKED")
-        .all(tx)
-        .await?;
+    let due: Vec<Due> = sql(
+        "SELECT d.seq, d.id, d.order_key, d.attempts, d.failures, e.external_id, e.kind, e.created_at, e.body,",
+    )
+    .push("CASE WHEN d.order_key IS NULL THEN FALSE ELSE d.seq > (SELECT min(seq) FROM deliveries")
+    .push("WHERE webhook_id = d.webhook_id AND order_key = d.order_key AND status = 'pending') END AS is_held_back")
+    .push("FROM deliveries d JOIN events e ON e.id = d.event_id")
+    .push("WHERE d.webhook_id = ? AND d.next_attempt_at <= ? ORDER BY d.next_attempt_at, d.seq")
+    .with(cells![webhook.id, now])
+    .limit(room)
+    .locking("FOR UPDATE OF d SKIP LOCKED")
+    .all(tx)
+    .await?;
     let (held_back, free): (Vec<_>, Vec<_>) = due.into_iter().partition(|due| due.is_held_back);
     let until = now + app.settings.delivery.timeout + LEASE_MARGIN;
     for (rows, until) in [(&held_back, None), (&free, Some(until))] {
@@ -134,7 +149,8 @@ async fn record(app: &App, tx: &mut Conn, webhook: &Entry<Webhook>, ended: &[(Le
     }
     let mut recorded: Vec<i64> = Vec::new();
     for ((until, status, retry_at), seqs) in alike {
-        let (failed, finished_at) = (u32::from(status != DeliveryStatus::Delivered), retry_at.is_none().then(|| app.now()));
+        let (failed, finished_at) =
+            (u32::from(status != DeliveryStatus::Delivered), retry_at.is_none().then(|| app.now()));
         let update = sql("UPDATE deliveries SET leased = FALSE, attempts = attempts + 1, failures = failures + ?,")
             .push("status = ?, next_attempt_at = ?, finished_at = ? WHERE leased AND next_attempt_at = ? AND seq IN")
             .with(cells![failed, status, retry_at, finished_at, until]);
@@ -181,12 +197,14 @@ pub async fn release_orphans(scope: &mut Scope) -> Result<()> {
 
 /// Fails some of the deliveries of a webhook that is no more, so that they can be pruned. True when there were any.
 pub async fn abandon(conn: &mut Conn, webhook: WebhookId, now: Timestamp) -> Result<bool> {
-    let changed = sql("UPDATE deliveries SET status = 'failed', leased = FALSE, next_attempt_at = NULL, finished_at = ? WHERE seq IN")
-        .push("(SELECT seq FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL UNION ALL")
-        .push("SELECT seq FROM deliveries WHERE webhook_id = ? AND status = 'pending' AND order_key IS NOT NULL LIMIT 256)")
-        .with(cells![now, webhook, webhook])
-        .run(conn)
-        .await?;
+    let changed = sql(
+        "UPDATE deliveries SET status = 'failed', leased = FALSE, next_attempt_at = NULL, finished_at = ? WHERE seq IN",
+    )
+    .push("(SELECT seq FROM deliveries WHERE webhook_id = ? AND next_attempt_at IS NOT NULL UNION ALL")
+    .push("SELECT seq FROM deliveries WHERE webhook_id = ? AND status = 'pending' AND order_key IS NOT NULL LIMIT 256)")
+    .with(cells![now, webhook, webhook])
+    .run(conn)
+    .await?;
     Ok(changed > 0)
 }
 

@@ -72,7 +72,9 @@ impl Draft {
             Some(DraftAttachment::Image { media_id }) => content.media = file(MediaKind::Image, media_id, None),
             Some(DraftAttachment::Video { media_id }) => content.media = file(MediaKind::Video, media_id, None),
             Some(DraftAttachment::Audio { media_id }) => content.media = file(MediaKind::Audio, media_id, None),
-            Some(DraftAttachment::File { media_id, filename }) => content.media = file(MediaKind::File, media_id, filename),
+            Some(DraftAttachment::File { media_id, filename }) => {
+                content.media = file(MediaKind::File, media_id, filename)
+            }
             Some(DraftAttachment::Cards { cards }) => content.cards = cards,
             None => {}
         }
@@ -90,8 +92,15 @@ impl Draft {
 }
 
 /// The content type of an upload that the channel takes as `kind`.
-async fn uploaded(scope: &mut Scope, connection: &Connection, field: &str, kind: MediaKind, id: MediaId) -> Result<String, SendError> {
-    let upload = media::get(scope, id).await?.filter(|media| media.connection_id.is_none()).ok_or(Unfit::MediaNotFound(id))?;
+async fn uploaded(
+    scope: &mut Scope,
+    connection: &Connection,
+    field: &str,
+    kind: MediaKind,
+    id: MediaId,
+) -> Result<String, SendError> {
+    let upload =
+        media::get(scope, id).await?.filter(|media| media.connection_id.is_none()).ok_or(Unfit::MediaNotFound(id))?;
     let (MediaState::Stored, Some(content_type), Some(size)) = (upload.state, upload.content_type, upload.size) else {
         return Err(Unfit::MediaNotUploaded(id).into());
     };
@@ -132,6 +141,11 @@ impl DraftTemplate {
 
 pub fn template_content(template: &Template, values: Values) -> Content {
     let text = Some(template.body.fill(&values));
-    let used = TemplateUse { name: template.name.clone(), language: template.language.clone(), category: template.category, values };
+    let used = TemplateUse {
+        name: template.name.clone(),
+        language: template.language.clone(),
+        category: template.category,
+        values,
+    };
     Content { text, template: Some(used), ..Content::default() }
 }

@@ -88,10 +88,16 @@ pub fn check(content: &Content, connection: &Connection) -> Result<(), Unfit> {
     check_shape(content)?;
     match connection.provider {
         Provider::Instagram(_) => check_instagram(content),
-        Provider::Uazapi(_) if !content.buttons.is_empty() => Err(Unfit::unsupported("buttons", "uazapi carries no buttons")),
-        Provider::Uazapi(_) if !content.cards.is_empty() => Err(Unfit::unsupported("attachments", "uazapi carries no cards")),
+        Provider::Uazapi(_) if !content.buttons.is_empty() => {
+            Err(Unfit::unsupported("buttons", "uazapi carries no buttons"))
+        }
+        Provider::Uazapi(_) if !content.cards.is_empty() => {
+            Err(Unfit::unsupported("attachments", "uazapi carries no cards"))
+        }
         // There a template is plain text.
-        Provider::Uazapi(_) if content.template.is_some() => at_most(4096, content.text.as_deref().unwrap_or_default(), "template"),
+        Provider::Uazapi(_) if content.template.is_some() => {
+            at_most(4096, content.text.as_deref().unwrap_or_default(), "template")
+        }
         _ => check_whatsapp(content),
     }
 }
@@ -106,7 +112,11 @@ fn check_shape(content: &Content) -> Result<(), Unfit> {
     check_buttons(&content.buttons, "buttons", &mut ids)?;
     for (field, card) in cards(content) {
         well_formed(!card.title.trim().is_empty(), &format!("{field}.title"), "it is blank")?;
-        well_formed(card.image_url.is_none() || card.media_id.is_none(), &field, "give image_url or media_id, not both")?;
+        well_formed(
+            card.image_url.is_none() || card.media_id.is_none(),
+            &field,
+            "give image_url or media_id, not both",
+        )?;
         valid(card.image_url.as_deref().is_none_or(is_https), "invalid_url", &format!("{field}.image_url"))?;
         check_buttons(&card.buttons, &format!("{field}.buttons"), &mut ids)?;
     }
@@ -122,7 +132,8 @@ fn check_buttons<'b>(buttons: &'b [Button], field: &str, ids: &mut HashSet<&'b s
         match button {
             Button::OpenUrl { url, .. } => valid(is_https(url), "invalid_url", &part("url"))?,
             Button::Reply { id, .. } => {
-                let is_plain = (1..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+                let is_plain =
+                    (1..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
                 well_formed(is_plain, &part("id"), "it needs 1 to 64 letters, digits, _ and -")?;
                 valid(ids.insert(id), "duplicate_button_id", &part("id"))?;
             }
@@ -163,7 +174,11 @@ fn check_whatsapp(content: &Content) -> Result<(), Unfit> {
     cards(content).try_for_each(|(field, card)| {
         let buttons = format!("{field}.buttons");
         supported(card.image_url.is_some() || card.media_id.is_some(), &field, "on WhatsApp each card needs an image")?;
-        supported(!card.buttons.is_empty() && kinds(card) == kinds(first), &buttons, "each card needs the same kind and number of buttons")?;
+        supported(
+            !card.buttons.is_empty() && kinds(card) == kinds(first),
+            &buttons,
+            "each card needs the same kind and number of buttons",
+        )?;
         check_whatsapp_buttons(&card.buttons, &buttons)?;
         at_most(160, &card.text(), &field)
     })
@@ -176,7 +191,14 @@ fn check_whatsapp_buttons(buttons: &[Button], field: &str) -> Result<(), Unfit> 
     supported(titles.len() == buttons.len(), field, "on WhatsApp the titles of reply buttons must differ")
 }
 
-pub fn check_media(platform: Platform, field: &str, kind: MediaKind, id: MediaId, content_type: &str, size: usize) -> Result<(), Unfit> {
+pub fn check_media(
+    platform: Platform,
+    field: &str,
+    kind: MediaKind,
+    id: MediaId,
+    content_type: &str,
+    size: usize,
+) -> Result<(), Unfit> {
     let (subtypes, max_mib): (&[&str], usize) = match (platform, kind) {
         (Platform::Instagram, MediaKind::Image) => (&["jpeg", "png", "gif"], 8),
         (Platform::Instagram, MediaKind::Video) => (&["mp4", "ogg", "webm", "x-msvideo", "avi", "quicktime"], 25),

@@ -122,7 +122,12 @@ pub async fn reserve(scope: &mut Scope, contact: &Contact, order: Order) -> Resu
 }
 
 /// Reserves a reply in a held contact's conversation.
-pub async fn reserve_reply(scope: &mut Scope, contact: &Contact, draft: Draft, sender: SenderType) -> Result<Reservation, SendError> {
+pub async fn reserve_reply(
+    scope: &mut Scope,
+    contact: &Contact,
+    draft: Draft,
+    sender: SenderType,
+) -> Result<Reservation, SendError> {
     let connection = conversation_connection(scope, contact, &draft).ok_or(SendError::Disconnected)?;
     let content = draft.compose(scope, &connection).await?;
     reserve(scope, contact, Order::new(connection, content, sender)).await
@@ -143,8 +148,14 @@ async fn address(scope: &mut Scope, contact: &Contact, connection: &Connection) 
     if let Some(phone) = &contact.phone {
         return Ok(phone.clone().into());
     }
-    let is_known_there = |identity: &Identity| matches!(identity, Identity::Lid { .. }) == matches!(connection.provider, Provider::Uazapi(_));
-    Ok(identities::of(scope, contact.id).await?.into_iter().find(is_known_there).unwrap_or_else(|| contact.identity.clone()))
+    let is_known_there = |identity: &Identity| {
+        matches!(identity, Identity::Lid { .. }) == matches!(connection.provider, Provider::Uazapi(_))
+    };
+    Ok(identities::of(scope, contact.id)
+        .await?
+        .into_iter()
+        .find(is_known_there)
+        .unwrap_or_else(|| contact.identity.clone()))
 }
 
 /// Calls the provider and records the result. The message's status tells how it went.
@@ -152,7 +163,8 @@ pub async fn complete(app: &App, reservation: Reservation, sequel: impl Sequel) 
     let Reservation { message, connection, to, .. } = &reservation;
     let link = |media| links::url(app, Purpose::Download, media, app.now() + LINK_LIFE);
     let outgoing = Outgoing { id: message.id, to, content: &message.content, link: &link };
-    let outcome = channels::of(connection).send(Line { http: &app.net.trusted, timeout: connection.timeout }, &outgoing).await;
+    let outcome =
+        channels::of(connection).send(Line { http: &app.net.trusted, timeout: connection.timeout }, &outgoing).await;
     let label = outcome.as_ref().map_or_else(|fault| fault.cause.as_str(), |_| "accepted");
     metrics::counter!("portaria_sends_total", "outcome" => label).increment(1);
     if outcome.is_err() {
@@ -173,7 +185,11 @@ pub async fn complete(app: &App, reservation: Reservation, sequel: impl Sequel) 
     app.insist(attempt).await.map_err(|error| Unrecorded { was_accepted, error })
 }
 
-async fn record(scope: &mut Scope, reservation: &Reservation, outcome: &Result<Accepted, Fault>) -> db::Result<Message> {
+async fn record(
+    scope: &mut Scope,
+    reservation: &Reservation,
+    outcome: &Result<Accepted, Fault>,
+) -> db::Result<Message> {
     let Reservation { message: reserved, connection, to, .. } = reservation;
     let mut statuses = Vec::new();
     if let Ok(accepted) = outcome {
@@ -202,11 +218,14 @@ async fn record(scope: &mut Scope, reservation: &Reservation, outcome: &Result<A
         // A status has shown that it went out after all.
         Err(_) if message.status >= MessageStatus::Sent => {}
         Err(fault) => {
-            message.status = if fault.cause == Cause::NoAnswer { MessageStatus::Unknown } else { MessageStatus::Refused };
+            message.status =
+                if fault.cause == Cause::NoAnswer { MessageStatus::Unknown } else { MessageStatus::Refused };
             message.error = Some(fault.clone());
             match fault.cause {
                 Cause::AuthorizationLost => connections::note(scope, connection.id, Some(&fault.detail)).await?,
-                Cause::MarketingStopped if held.is_some() => consent::set_marketing(scope, message.contact_id, true, scope.now).await?,
+                Cause::MarketingStopped if held.is_some() => {
+                    consent::set_marketing(scope, message.contact_id, true, scope.now).await?
+                }
                 _ => {}
             }
         }

@@ -68,17 +68,27 @@ pub async fn check(scope: &mut Scope, contact: &Contact, order: &Order) -> Resul
     }
 }
 
-async fn refuse_duplicate(scope: &mut Scope, contact: &Contact, template: &TemplateUse, once: Once) -> Result<(), SendError> {
+async fn refuse_duplicate(
+    scope: &mut Scope,
+    contact: &Contact,
+    template: &TemplateUse,
+    once: Once,
+) -> Result<(), SendError> {
     let is_marketing = template.category == Category::Marketing;
     let window = if is_marketing { Duration::from_hours(24) } else { Duration::from_mins(10) };
     let now = scope.now;
-    let is_equal = |earlier: &TemplateUse| is_marketing || (earlier.language == template.language && earlier.values == template.values);
+    let is_equal = |earlier: &TemplateUse| {
+        is_marketing || (earlier.language == template.language && earlier.values == template.values)
+    };
     let is_near = |earlier: &Message| {
-        let between_arrivals = once.requested_at.since(earlier.requested_at).max(earlier.requested_at.since(once.requested_at));
+        let between_arrivals =
+            once.requested_at.since(earlier.requested_at).max(earlier.requested_at.since(once.requested_at));
         once.is_replay || now.since(earlier.created_at) < window || between_arrivals < window
     };
     let earlier = messages::of_template(scope, contact.id, &template.name, once.requested_at - window).await?;
-    let counts = |earlier: &&Message| earlier.status.may_have_arrived() && earlier.content.template.as_ref().is_some_and(is_equal);
+    let counts = |earlier: &&Message| {
+        earlier.status.may_have_arrived() && earlier.content.template.as_ref().is_some_and(is_equal)
+    };
     match earlier.iter().filter(counts).find(|earlier| is_near(earlier)) {
         Some(earlier) => Err(SendError::Duplicate((earlier.status != MessageStatus::Sending).then(|| Existing {
             message_id: earlier.id,

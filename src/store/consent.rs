@@ -61,7 +61,12 @@ async fn set(scope: &mut Scope, contact: ContactId, state: Consent) -> Result<()
 }
 
 /// Opts a contact out now, and tells the webhooks, once for each block.
-pub async fn opt_out(scope: &mut Scope, contact: &mut Contact, source: OptOutSource, via: Option<ConnectionId>) -> Result<()> {
+pub async fn opt_out(
+    scope: &mut Scope,
+    contact: &mut Contact,
+    source: OptOutSource,
+    via: Option<ConnectionId>,
+) -> Result<()> {
     if contact.opted_out_at.is_some() {
         return Ok(());
     }
@@ -86,7 +91,12 @@ async fn block(scope: &mut Scope, contact: &mut Contact, state: Consent, detail:
 }
 
 /// Raises `contact.opted_out` for a contact that is.
-pub async fn announce(scope: &mut Scope, contact: &Contact, source: OptOutSource, via: Option<ConnectionId>) -> Result<()> {
+pub async fn announce(
+    scope: &mut Scope,
+    contact: &Contact,
+    source: OptOutSource,
+    via: Option<ConnectionId>,
+) -> Result<()> {
     let Some(opted_out_at) = contact.opted_out_at else { return Ok(()) };
     let notice = ContactOptedOut {
         contact_id: contact.id.0,

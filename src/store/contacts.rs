@@ -172,7 +172,9 @@ pub async fn save(scope: &mut Scope, contact: &mut Contact) -> Result<()> {
     let c = &*contact;
     sql("UPDATE contacts SET person_id = ?, phone = ?, username = ?, name = ?, search_name = ?, connection_id = ?,")
         .with(cells![c.person_id, c.phone, c.username, c.name, search_name(c.name.as_deref()), c.connection_id])
-        .push("is_blocked = ?, is_ai_enabled = ?, external_ai_enabled = ?, ai_paused_until = ?, automations_paused = ?,")
+        .push(
+            "is_blocked = ?, is_ai_enabled = ?, external_ai_enabled = ?, ai_paused_until = ?, automations_paused = ?,",
+        )
         .with(cells![c.is_blocked, c.is_ai_enabled, c.external_ai_enabled, c.ai_paused_until, c.automations_paused])
         .push("unread = ?, last_message_at = ?, updated_at = ? WHERE id = ?")
         .with(cells![c.unread, c.last_message_at, c.updated_at, c.id])

@@ -16,11 +16,23 @@ pub const BELL: Uuid = Uuid::from_u128(3);
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cue {
     /// `button` is the id of a workflow's reply button, when the message is a tap on one.
-    Message { connection: ConnectionId, text: String, button: Option<String> },
-    Comment { connection: ConnectionId, text: String, comment_id: String },
+    Message {
+        connection: ConnectionId,
+        text: String,
+        button: Option<String>,
+    },
+    Comment {
+        connection: ConnectionId,
+        text: String,
+        comment_id: String,
+    },
     Created,
-    Tagged { tag: String },
-    Posted { slug: String },
+    Tagged {
+        tag: String,
+    },
+    Posted {
+        slug: String,
+    },
 }
 
 json_columns!(Cue);

@@ -53,7 +53,8 @@ impl Field {
     /// Values that were kept as text while the field was pending show in the type that it got.
     fn with(&self, stored: Value) -> FieldValue {
         let Definition { name, kind, .. } = self.definition.clone();
-        let value = stored.as_str().filter(|_| kind != FieldType::Text).and_then(|text| self.definition.read(text).ok());
+        let value =
+            stored.as_str().filter(|_| kind != FieldType::Text).and_then(|text| self.definition.read(text).ok());
         FieldValue { field_id: self.id, key: self.key.clone(), name, kind, value: value.unwrap_or(stored) }
     }
 }
@@ -87,7 +88,8 @@ pub async fn define(scope: &mut Scope, key: &str, definition: &Definition) -> Re
 
 /// Makes a pending text field. The flag is false when another request got there first.
 pub async fn propose(scope: &mut Scope, key: &str) -> Result<(Field, bool)> {
-    let is_new = insert(scope.account, key, Origin::Found, &Definition::text(key)).push("NOTHING").run(scope).await? > 0;
+    let is_new =
+        insert(scope.account, key, Origin::Found, &Definition::text(key)).push("NOTHING").run(scope).await? > 0;
     let select = sql("SELECT * FROM custom_fields WHERE account_id = ? AND key = ?").with(cells![scope.account, key]);
     Ok((select.one(scope).await?, is_new))
 }
@@ -104,11 +106,12 @@ pub async fn release(conn: &mut Conn, id: FieldId) -> Result<()> {
 
 pub async fn values(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, FieldValue)>> {
     let fields = all(scope).await?;
-    let rows: Vec<(ContactId, FieldId, Value)> = sql("SELECT contact_id, field_id, value FROM field_values WHERE contact_id IN")
-        .list(contacts)
-        .push("ORDER BY field_id")
-        .all(scope)
-        .await?;
+    let rows: Vec<(ContactId, FieldId, Value)> =
+        sql("SELECT contact_id, field_id, value FROM field_values WHERE contact_id IN")
+            .list(contacts)
+            .push("ORDER BY field_id")
+            .all(scope)
+            .await?;
     let described = |(contact, id, value)| Some((contact, fields.iter().find(|field| field.id == id)?.with(value)));
     Ok(rows.into_iter().filter_map(described).collect())
 }
@@ -132,5 +135,7 @@ pub async fn set(scope: &mut Scope, contact: &mut Contact, field: &Field, value:
     }
     let detail = format!("{}: {}", field.definition.name, mapping::text(&value).unwrap_or_default());
     contacts::change(scope, contact, Change::FieldChanged, &detail).await?;
-    contact.raise(scope, EventKind::FieldChanged, &json!({"contact_id": contact.id, "custom_field": field.with(value)})).await
+    contact
+        .raise(scope, EventKind::FieldChanged, &json!({"contact_id": contact.id, "custom_field": field.with(value)}))
+        .await
 }

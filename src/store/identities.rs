@@ -124,7 +124,8 @@ async fn create(scope: &mut Scope, identities: &[Identity], newcomer: Newcomer<'
 }
 
 async fn attach(scope: &mut Scope, contact: ContactId, identities: &[Identity]) -> Result<()> {
-    let rows: Vec<_> = identities.iter().map(|each| cells![scope.subject(each), scope.account, contact, each, scope.now]).collect();
+    let rows: Vec<_> =
+        identities.iter().map(|each| cells![scope.subject(each), scope.account, contact, each, scope.now]).collect();
     let insert = sql("INSERT INTO identities (subject, account_id, contact_id, identity, created_at)");
     insert.values(rows).push("ON CONFLICT DO NOTHING").run(scope).await.map(drop)
 }

@@ -106,7 +106,12 @@ fn digest(app: &App, secret: &str) -> Uuid {
 }
 
 /// The key itself is returned here and never again.
-pub async fn create(scope: &mut Scope, name: &str, mut scopes: Vec<Permission>, lifetime: Lifetime) -> Result<Secret, KeyError> {
+pub async fn create(
+    scope: &mut Scope,
+    name: &str,
+    mut scopes: Vec<Permission>,
+    lifetime: Lifetime,
+) -> Result<Secret, KeyError> {
     let name = text::name(name).ok_or(KeyError::BadName)?;
     scopes.sort();
     scopes.dedup();
@@ -135,11 +140,12 @@ pub async fn list(scope: &mut Scope) -> Result<Vec<Key>> {
 
 /// False when the account has no such key left to revoke.
 pub async fn revoke(scope: &mut Scope, id: KeyId) -> Result<bool> {
-    let name: Option<String> = sql("UPDATE api_keys SET revoked_at = ? WHERE id = ? AND account_id = ? AND revoked_at IS NULL")
-        .push("RETURNING name")
-        .with(cells![scope.now, id, scope.account])
-        .optional(scope)
-        .await?;
+    let name: Option<String> =
+        sql("UPDATE api_keys SET revoked_at = ? WHERE id = ? AND account_id = ? AND revoked_at IS NULL")
+            .push("RETURNING name")
+            .with(cells![scope.now, id, scope.account])
+            .optional(scope)
+            .await?;
     let Some(name) = name else { return Ok(false) };
     audit::add(scope, Action::KeyRevoked, &name).await.map(|()| true)
 }

@@ -93,7 +93,11 @@ pub async fn claim(conn: &mut Conn, now: Timestamp, until: Timestamp) -> Result<
 }
 
 pub async fn extend_lease(conn: &mut Conn, id: MediaId, until: Timestamp) -> Result<()> {
-    sql("UPDATE media SET due_at = ? WHERE id = ? AND due_at IS NOT NULL").with(cells![until, id]).run(conn).await.map(drop)
+    sql("UPDATE media SET due_at = ? WHERE id = ? AND due_at IS NOT NULL")
+        .with(cells![until, id])
+        .run(conn)
+        .await
+        .map(drop)
 }
 
 /// False when it was erased meanwhile, in which case its bytes must go too.

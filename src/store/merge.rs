@@ -16,7 +16,9 @@ const UNITED: [(&str, &str); 2] = [("field_values", "field_id"), ("contact_tags"
 
 /// Moves all that `twin` has to `kept`, which the caller saves. Both are held.
 pub async fn absorb(scope: &mut Scope, kept: &mut Contact, twin: Contact) -> Result<()> {
-    let handover = |table| sql("UPDATE").push(table).push("SET contact_id = ? WHERE contact_id = ?").with(cells![kept.id, twin.id]);
+    let handover = |table| {
+        sql("UPDATE").push(table).push("SET contact_id = ? WHERE contact_id = ?").with(cells![kept.id, twin.id])
+    };
     for table in MOVED {
         handover(table).run(scope).await?;
     }

@@ -39,7 +39,13 @@ record! {
 
 impl Message {
     /// One of ours, about to be sent.
-    pub fn outbound(scope: &Scope, contact: ContactId, connection: ConnectionId, sender: SenderType, content: Content) -> Self {
+    pub fn outbound(
+        scope: &Scope,
+        contact: ContactId,
+        connection: ConnectionId,
+        sender: SenderType,
+        content: Content,
+    ) -> Self {
         Self {
             id: new_id(),
             contact_id: contact,
@@ -69,7 +75,8 @@ impl Message {
             message_id: self.id.0,
             kind: self.kind.clone(),
             content: self.content.text.clone(),
-            media_url: media.map(|file| links::url(&scope.app, Purpose::Download, file.media_id, scope.now + media::KEPT_FOR)),
+            media_url: media
+                .map(|file| links::url(&scope.app, Purpose::Download, file.media_id, scope.now + media::KEPT_FOR)),
             media_mimetype: media.and_then(|file| file.content_type.clone()),
             media_caption: media.and(self.content.text.clone()),
             direction: self.direction.to_string(),
@@ -155,7 +162,12 @@ pub async fn with(scope: &mut Scope, contact: ContactId, page: Page) -> Result<V
     sql("SELECT * FROM messages WHERE contact_id = ?").bind(&contact).page("created_at", "id", page).all(scope).await
 }
 
-pub async fn conversation(scope: &mut Scope, contact: ContactId, after: Option<Timestamp>, page: Page) -> Result<Vec<Message>> {
+pub async fn conversation(
+    scope: &mut Scope,
+    contact: ContactId,
+    after: Option<Timestamp>,
+    page: Page,
+) -> Result<Vec<Message>> {
     sql("SELECT * FROM messages WHERE contact_id = ? AND status <> 'refused' AND kind <> 'comment'")
         .bind(&contact)
         .since("AND created_at > ?", after, page)
@@ -184,7 +196,11 @@ pub async fn of_template(scope: &mut Scope, contact: ContactId, name: &str, sinc
 
 const LAST_INBOUND: &str = "AND direction = 'inbound' AND kind <> 'comment' ORDER BY created_at DESC LIMIT 1";
 
-pub async fn last_inbound(scope: &mut Scope, contact: ContactId, connection: ConnectionId) -> Result<Option<Timestamp>> {
+pub async fn last_inbound(
+    scope: &mut Scope,
+    contact: ContactId,
+    connection: ConnectionId,
+) -> Result<Option<Timestamp>> {
     let query = sql("SELECT created_at FROM messages WHERE contact_id = ? AND connection_id = ?").push(LAST_INBOUND);
     query.with(cells![contact, connection]).optional(scope).await
 }
@@ -213,8 +229,14 @@ pub async fn any_unanswered(conn: &mut Conn, now: Timestamp) -> Result<bool> {
 }
 
 /// Keeps a status for a message that is not known by that provider id yet.
-pub async fn keep_early_status(scope: &mut Scope, key: Uuid, status: MessageStatus, fault: Option<Fault>) -> Result<()> {
-    let insert = sql("INSERT INTO early_statuses (key, status, fault, created_at)").values([cells![key, status, fault, scope.now]]);
+pub async fn keep_early_status(
+    scope: &mut Scope,
+    key: Uuid,
+    status: MessageStatus,
+    fault: Option<Fault>,
+) -> Result<()> {
+    let insert = sql("INSERT INTO early_statuses (key, status, fault, created_at)")
+        .values([cells![key, status, fault, scope.now]]);
     insert.push("ON CONFLICT DO NOTHING").run(scope).await.map(drop)
 }
 

@@ -76,8 +76,12 @@ pub struct Progress {
 pub enum Stage {
     #[default]
     Waiting,
-    Sending { answer_by: Timestamp },
-    Retrying { at: Timestamp },
+    Sending {
+        answer_by: Timestamp,
+    },
+    Retrying {
+        at: Timestamp,
+    },
     Finished,
 }
 
@@ -119,8 +123,22 @@ pub async fn insert(conn: &mut Conn, requests: &[NewRequest<'_>], now: Timestamp
             let ((status, due_at, answer_by, finished_at), (code, error)) = (p.columns(now), p.refusal());
             let Posted { content_type, query, body } = posted;
             rows.push(cells![
-                id, account, endpoint, p.subject, status, code, error, p.contact, p.message, due_at, answer_by, now,
-                finished_at, content_type, query, body
+                id,
+                account,
+                endpoint,
+                p.subject,
+                status,
+                code,
+                error,
+                p.contact,
+                p.message,
+                due_at,
+                answer_by,
+                now,
+                finished_at,
+                content_type,
+                query,
+                body
             ]);
         }
         sql("INSERT INTO requests (id, account_id, endpoint_id, subject, status, code, error, contact_id, message_id,")
@@ -136,14 +154,16 @@ pub async fn insert(conn: &mut Conn, requests: &[NewRequest<'_>], now: Timestamp
 pub async fn advance(scope: &mut Scope, id: RequestId, message: Option<MessageId>, p: &Progress) -> Result<bool> {
     let ((status, due_at, answer_by, finished_at), (code, error)) = (p.columns(scope.now), p.refusal());
     let failed = u32::from(matches!(p.stage, Stage::Retrying { .. }));
-    let changed = sql("UPDATE requests SET status = ?, due_at = ?, answer_by = ?, finished_at = ?, code = ?, error = ?,")
-        .with(cells![status, due_at, answer_by, finished_at, code, error])
-        .push("subject = coalesce(?, subject), contact_id = coalesce(?, contact_id), message_id = coalesce(?, message_id),")
-        .with(cells![p.subject, p.contact, p.message])
-        .push("failures = failures + ? WHERE id = ? AND message_id IS NOT DISTINCT FROM ?")
-        .with(cells![failed, id, message])
-        .run(scope)
-        .await?;
+    let changed = sql(
+        "UPDATE requests SET status = ?, due_at = ?, answer_by = ?, finished_at = ?, code = ?, error = ?,",
+    )
+    .with(cells![status, due_at, answer_by, finished_at, code, error])
+    .push("subject = coalesce(?, subject), contact_id = coalesce(?, contact_id), message_id = coalesce(?, message_id),")
+    .with(cells![p.subject, p.contact, p.message])
+    .push("failures = failures + ? WHERE id = ? AND message_id IS NOT DISTINCT FROM ?")
+    .with(cells![failed, id, message])
+    .run(scope)
+    .await?;
     Ok(changed > 0)
 }
 
@@ -193,7 +213,8 @@ pub async fn about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Resu
 /// A retry that is due, or else the request that has waited longest.
 pub async fn next_in_queue(scope: &mut Scope, endpoint: EndpointId) -> Result<Option<Request>> {
     let due = |from: Timestamp, to: Timestamp| {
-        let query = select().push("WHERE r.endpoint_id = ? AND r.due_at >= ? AND r.due_at <= ? ORDER BY r.due_at, r.seq LIMIT 1");
+        let query = select()
+            .push("WHERE r.endpoint_id = ? AND r.due_at >= ? AND r.due_at <= ? ORDER BY r.due_at, r.seq LIMIT 1");
         query.with(cells![endpoint, from, to])
     };
     match due(Timestamp::from_millis(1), scope.now).optional(scope).await? {
@@ -208,7 +229,9 @@ pub async fn next_retry(conn: &mut Conn, endpoint: EndpointId) -> Result<Option<
 
 /// The arrival of the request that has waited longest for its first turn.
 pub async fn waiting_since(conn: &mut Conn, endpoint: EndpointId) -> Result<Option<Timestamp>> {
-    let query = sql("SELECT arrived_at FROM requests WHERE endpoint_id = ? AND due_at IS NOT NULL ORDER BY due_at, seq LIMIT 1");
+    let query = sql(
+        "SELECT arrived_at FROM requests WHERE endpoint_id = ? AND due_at IS NOT NULL ORDER BY due_at, seq LIMIT 1",
+    );
     query.bind(&endpoint).optional(conn).await
 }
 
@@ -220,7 +243,12 @@ pub async fn unanswered(conn: &mut Conn, now: Timestamp) -> Result<Vec<Request>>
 /// Whether the send that `request` showed is still unanswered. It locks the row, against a result that comes late.
 pub async fn is_sending(scope: &mut Scope, request: &Request) -> Result<bool> {
     let query = sql("SELECT seq FROM requests WHERE seq = ? AND message_id = ? AND answer_by IS NOT NULL");
-    Ok(query.with(cells![request.seq, request.message_id]).locking("FOR UPDATE").optional::<i64>(scope).await?.is_some())
+    Ok(query
+        .with(cells![request.seq, request.message_id])
+        .locking("FOR UPDATE")
+        .optional::<i64>(scope)
+        .await?
+        .is_some())
 }
 
 /// Adds to the count of an endpoint's waiting requests, and returns the new count.

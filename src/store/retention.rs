@@ -38,14 +38,20 @@ pub fn rules(settings: &Settings) -> [Rule; 9] {
 impl Rule {
     /// Returns whether there may be more.
     pub async fn prune(&self, conn: &mut Conn, now: Timestamp) -> Result<bool> {
-        let delete = sql("DELETE FROM").push(self.table).push("WHERE (").push(self.key).push(") IN (SELECT").push(self.key);
-        let old = delete.push("FROM").push(self.table).push("WHERE").push(self.column).push("< ?").bind(&(now - self.keep));
+        let delete =
+            sql("DELETE FROM").push(self.table).push("WHERE (").push(self.key).push(") IN (SELECT").push(self.key);
+        let old =
+            delete.push("FROM").push(self.table).push("WHERE").push(self.column).push("< ?").bind(&(now - self.keep));
         Ok(old.limit(BATCH).push(")").run(conn).await? >= BATCH as u64)
     }
 }
 
 /// The next events from before `cutoff` whose deliveries all ended before it too, and where to go on from.
-pub async fn spent_events(conn: &mut Conn, cutoff: Timestamp, after: Option<Position>) -> Result<(Vec<EventId>, Option<Position>)> {
+pub async fn spent_events(
+    conn: &mut Conn,
+    cutoff: Timestamp,
+    after: Option<Position>,
+) -> Result<(Vec<EventId>, Option<Position>)> {
     let rows: Vec<(Timestamp, EventId, bool)> = sql("SELECT created_at, id,")
         .push(IS_SPENT)
         .push("FROM events WHERE created_at < ?")

@@ -87,7 +87,10 @@ pub async fn delete(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
 
 async fn claim_name(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
     uses::lock(scope).await?;
-    named(scope, &tag.name).await?.filter(|other| other.id != tag.id).map_or(Ok(()), |other| Err(TagError::Exists(other.id)))
+    named(scope, &tag.name)
+        .await?
+        .filter(|other| other.id != tag.id)
+        .map_or(Ok(()), |other| Err(TagError::Exists(other.id)))
 }
 
 async fn refuse_if_used(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
@@ -112,13 +115,19 @@ pub async fn of(scope: &mut Scope, contact: ContactId) -> Result<Vec<Tag>> {
 }
 
 /// Who has a tag, and since when.
-pub async fn holders(scope: &mut Scope, tag: &Tag, since: Option<Timestamp>, page: Page) -> Result<Vec<(ContactId, Timestamp)>> {
+pub async fn holders(
+    scope: &mut Scope,
+    tag: &Tag,
+    since: Option<Timestamp>,
+    page: Page,
+) -> Result<Vec<(ContactId, Timestamp)>> {
     let query = sql("SELECT contact_id, tagged_at FROM contact_tags WHERE tag_id = ?").bind(&tag.id);
     query.since("AND tagged_at >= ?", since, page).page("tagged_at", "contact_id", page).all(scope).await
 }
 
 pub async fn add(scope: &mut Scope, contact: &mut Contact, tag: &Tag) -> Result<()> {
-    let insert = sql("INSERT INTO contact_tags (contact_id, tag_id, tagged_at)").values([cells![contact.id, tag.id, scope.now]]);
+    let insert =
+        sql("INSERT INTO contact_tags (contact_id, tag_id, tagged_at)").values([cells![contact.id, tag.id, scope.now]]);
     if insert.push("ON CONFLICT DO NOTHING").run(scope).await? == 0 {
         return Ok(());
     }

@@ -47,7 +47,11 @@ pub struct Shown<'a> {
 
 impl Trace {
     pub fn shown(&self) -> Shown<'_> {
-        Shown { at: self.created_at, label: &self.label, body: String::from_utf8_lossy(self.body.as_deref().unwrap_or_default()) }
+        Shown {
+            at: self.created_at,
+            label: &self.label,
+            body: String::from_utf8_lossy(self.body.as_deref().unwrap_or_default()),
+        }
     }
 
     fn mentions(&self, phones: &[Phone]) -> bool {
@@ -76,8 +80,12 @@ impl Log {
         let (mut page, mut found) = (Page::oldest(READ_AT_ONCE), Vec::new());
         loop {
             // `coalesce` keeps the planner on the index of subjects.
-            let query = self.select().push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?").bind(&scope.account);
-            let query = if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) };
+            let query = self
+                .select()
+                .push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?")
+                .bind(&scope.account);
+            let query =
+                if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) };
             let rows: Vec<Trace> = query.all(scope).await?;
             let Some(last) = rows.last() else { return Ok(found) };
             page = page.after(Some(Position { rank: last.rank, id: last.id.unwrap_or_default() }));
@@ -88,7 +96,11 @@ impl Log {
     /// Marks a row as being about `subject`.
     pub async fn attribute(self, scope: &mut Scope, trace: &Trace, subject: Subject) -> Result<()> {
         let update = sql("UPDATE").push(self.as_str()).push("SET subject = ? WHERE").bind(&subject);
-        let update = if self == Self::Events { update.push("id = ?").bind(&trace.id) } else { update.push("seq = ?").bind(&trace.rank) };
+        let update = if self == Self::Events {
+            update.push("id = ?").bind(&trace.id)
+        } else {
+            update.push("seq = ?").bind(&trace.rank)
+        };
         update.run(scope).await.map(drop)
     }
 }
@@ -112,7 +124,8 @@ pub async fn runs(scope: &mut Scope, contact: ContactId) -> Result<Vec<RunTrace>
 /// Deletes all that is about these subjects and contacts. What belongs to a contact or an event goes with it.
 pub async fn erase(scope: &mut Scope, subjects: &[Subject], contacts: &[ContactId]) -> Result<()> {
     let delete = |table| sql("DELETE FROM").push(table).push("WHERE subject IN").list(subjects);
-    let removed: Vec<(EndpointId, bool)> = delete("requests").push("RETURNING endpoint_id, due_at IS NOT NULL").all(scope).await?;
+    let removed: Vec<(EndpointId, bool)> =
+        delete("requests").push("RETURNING endpoint_id, due_at IS NOT NULL").all(scope).await?;
     let mut left_queue: HashMap<EndpointId, i64> = HashMap::new();
     for (endpoint, was_waiting) in removed {
         *left_queue.entry(endpoint).or_default() += i64::from(was_waiting);

@@ -39,8 +39,14 @@ impl User {
 
 /// False when the address is taken, in any account.
 pub async fn create(scope: &mut Scope, email: &str, role: Role, password_hash: &str) -> Result<bool> {
-    let insert = sql("INSERT INTO users (id, account_id, email, role, password_hash, created_at)")
-        .values([cells![new_id::<UserId>(), scope.account, email, role, password_hash, scope.now]]);
+    let insert = sql("INSERT INTO users (id, account_id, email, role, password_hash, created_at)").values([cells![
+        new_id::<UserId>(),
+        scope.account,
+        email,
+        role,
+        password_hash,
+        scope.now
+    ]]);
     if insert.push("ON CONFLICT DO NOTHING").run(scope).await? == 0 {
         return Ok(false);
     }
@@ -49,7 +55,9 @@ pub async fn create(scope: &mut Scope, email: &str, role: Role, password_hash: &
 
 /// Also ends their logins. False when the account has no such user.
 pub async fn delete(scope: &mut Scope, email: &str) -> Result<bool> {
-    if sql("DELETE FROM users WHERE email = ? AND account_id = ?").with(cells![email, scope.account]).run(scope).await? == 0 {
+    if sql("DELETE FROM users WHERE email = ? AND account_id = ?").with(cells![email, scope.account]).run(scope).await?
+        == 0
+    {
         return Ok(false);
     }
     audit::add(scope, Action::UserDeleted, email).await.map(|()| true)
@@ -64,7 +72,11 @@ pub async fn by_email(conn: &mut Conn, email: &str) -> Result<Option<User>> {
 }
 
 pub async fn log_in(conn: &mut Conn, digest: Uuid, user: UserId, until: Timestamp) -> Result<()> {
-    sql("INSERT INTO logins (digest, user_id, expires_at)").values([cells![digest, user, until]]).run(conn).await.map(drop)
+    sql("INSERT INTO logins (digest, user_id, expires_at)")
+        .values([cells![digest, user, until]])
+        .run(conn)
+        .await
+        .map(drop)
 }
 
 pub async fn logged_in(conn: &mut Conn, digest: Uuid, now: Timestamp) -> Result<Option<User>> {

@@ -36,7 +36,10 @@ pub async fn users(scope: &mut Scope, used: &Use) -> Result<Vec<WorkflowId>> {
 }
 
 pub async fn replace(scope: &mut Scope, workflow: WorkflowId, uses: &[Use]) -> Result<()> {
-    sql("DELETE FROM workflow_uses WHERE account_id = ? AND workflow_id = ?").with(cells![scope.account, workflow]).run(scope).await?;
+    sql("DELETE FROM workflow_uses WHERE account_id = ? AND workflow_id = ?")
+        .with(cells![scope.account, workflow])
+        .run(scope)
+        .await?;
     for used in uses {
         let (kind, name) = used.key();
         let insert = sql("INSERT INTO workflow_uses (account_id, kind, name, workflow_id)");

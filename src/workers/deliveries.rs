@@ -78,7 +78,11 @@ impl Lane {
     async fn turn(&mut self, webhook: &Arc<Entry<Webhook>>, most: usize, is_rung: bool) -> Result<Option<Timestamp>> {
         let app = self.app.clone();
         if self.ended.is_empty() && !is_rung {
-            let next_due = if self.flying.len() < most { queue::next_due(&mut app.db.read().await?, webhook.id).await? } else { None };
+            let next_due = if self.flying.len() < most {
+                queue::next_due(&mut app.db.read().await?, webhook.id).await?
+            } else {
+                None
+            };
             if next_due.is_none_or(|due| due > app.now()) {
                 return Ok(next_due);
             }

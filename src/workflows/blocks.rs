@@ -126,10 +126,14 @@ impl Block {
     /// Each node that it may lead to, with the field that names it.
     pub fn exits(&self) -> Vec<(String, &str)> {
         let named: Vec<(String, Option<&String>)> = match self {
-            Self::Condition { then, otherwise, .. } => vec![("then".into(), then.as_ref()), ("else".into(), otherwise.as_ref())],
-            Self::Randomizer { options } => {
-                options.iter().enumerate().map(|(index, option)| (format!("options[{index}].next"), option.next.as_ref())).collect()
+            Self::Condition { then, otherwise, .. } => {
+                vec![("then".into(), then.as_ref()), ("else".into(), otherwise.as_ref())]
             }
+            Self::Randomizer { options } => options
+                .iter()
+                .enumerate()
+                .map(|(index, option)| (format!("options[{index}].next"), option.next.as_ref()))
+                .collect(),
             Self::WaitForReply { on_button, next, on_timeout, .. } => {
                 let buttons = on_button.iter().map(|(id, to)| (format!("on_button.{id}"), Some(to)));
                 buttons.chain([("next".into(), next.as_ref()), ("on_timeout".into(), on_timeout.as_ref())]).collect()

@@ -33,7 +33,9 @@ pub fn http_lease(app: &App) -> Duration {
 
 pub async fn make(app: &App, call: Call) {
     let recorded = match call {
-        Call::Send { run, reservation } => send::complete(app, reservation, Resume(run)).await.map(drop).map_err(|unrecorded| unrecorded.error),
+        Call::Send { run, reservation } => {
+            send::complete(app, reservation, Resume(run)).await.map(drop).map_err(|unrecorded| unrecorded.error)
+        }
         Call::Http { account, run, block } => {
             let response = request(app, &block).await.unwrap_or_else(|error| json!({"error": error}));
             resume_with(app, account, &run, response).await
@@ -61,7 +63,9 @@ async fn resume_with(app: &App, account: AccountId, began: &Run, response: Value
     let mut scope = app.write(account, Actor::system()).await?;
     contacts::hold(&mut scope, began.contact_id).await?;
     // Otherwise its lease ran out, and it went on without the answer.
-    if let Some(mut run) = runs::get(&mut scope, began.id).await?.filter(|run| run.ended_at.is_none() && run.steps == began.steps) {
+    if let Some(mut run) =
+        runs::get(&mut scope, began.id).await?.filter(|run| run.ended_at.is_none() && run.steps == began.steps)
+    {
         (run.state.response, run.due_at) = (response, Some(scope.now));
         runs::save(&mut scope, &run).await?;
     }
@@ -72,7 +76,8 @@ async fn request(app: &App, block: &Block) -> Result<Value, String> {
     let Block::HttpRequest { method, url, headers, body, .. } = block else { return Err("not a request".to_owned()) };
     let method = Method::from_bytes(method.as_str().as_bytes()).unwrap_or_default();
     let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
-    let mut request = app.net.guarded(method, &url).map_err(|error| error.to_string())?.timeout(app.settings.delivery.timeout);
+    let mut request =
+        app.net.guarded(method, &url).map_err(|error| error.to_string())?.timeout(app.settings.delivery.timeout);
     for (name, value) in headers {
         request = request.header(name, text::one_line(value));
     }
@@ -85,5 +90,7 @@ async fn request(app: &App, block: &Block) -> Result<Value, String> {
     if body.len() > MAX_RESPONSE_BYTES {
         return Err(format!("the response is larger than {MAX_RESPONSE_BYTES} bytes"));
     }
-    Ok(json!({"status": status, "body": document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into())}))
+    Ok(
+        json!({"status": status, "body": document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into())}),
+    )
 }

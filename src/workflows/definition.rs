@@ -104,17 +104,31 @@ impl Graph {
         let whole = |code, path, message: String| Err(vec![Finding::new(code, path, message)]);
         let (start, raw) = match (&graph["start"], &graph["nodes"]) {
             _ if graph.is_null() => return Ok(Self::default()),
-            (Value::String(_) | Value::Null, Value::Array(nodes)) => (graph["start"].as_str().map(str::to_owned), nodes),
-            _ => return whole("invalid_graph", "graph", "a graph has start, the id of a node, and nodes, a list".to_owned()),
+            (Value::String(_) | Value::Null, Value::Array(nodes)) => {
+                (graph["start"].as_str().map(str::to_owned), nodes)
+            }
+            _ => {
+                return whole(
+                    "invalid_graph",
+                    "graph",
+                    "a graph has start, the id of a node, and nodes, a list".to_owned(),
+                );
+            }
         };
         if raw.len() > MAX_NODES || graph.to_string().len() > MAX_GRAPH_BYTES {
-            return whole("graph_too_large", "graph", format!("a graph has at most {MAX_NODES} nodes and {MAX_GRAPH_BYTES} bytes"));
+            return whole(
+                "graph_too_large",
+                "graph",
+                format!("a graph has at most {MAX_NODES} nodes and {MAX_GRAPH_BYTES} bytes"),
+            );
         }
         let (mut nodes, mut findings, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
         for (index, node) in raw.iter().enumerate() {
             let id = node["id"].as_str().filter(|id| (1..=MAX_ID_BYTES).contains(&id.len()) && !id.contains('\0'));
             let parsed = match id {
-                None => Err(Finding::new("invalid_id", "id", format!("a node needs an id of 1 to {MAX_ID_BYTES} bytes"))),
+                None => {
+                    Err(Finding::new("invalid_id", "id", format!("a node needs an id of 1 to {MAX_ID_BYTES} bytes")))
+                }
                 Some(id) if !ids.insert(id) => Err(Finding::new("duplicate_id", "id", "another node has this id")),
                 Some(id) => Block::deserialize(node)
                     .map(|block| Node { id: id.to_owned(), block })
@@ -160,7 +174,11 @@ impl Definition {
 
     pub fn uses(&self) -> Vec<Use> {
         let graph = self.graph();
-        let tags = graph.nodes.iter().flat_map(|node| node.block.tags()).chain(self.trigger.iter().flat_map(|trigger| &trigger.tag));
+        let tags = graph
+            .nodes
+            .iter()
+            .flat_map(|node| node.block.tags())
+            .chain(self.trigger.iter().flat_map(|trigger| &trigger.tag));
         let lists = graph.nodes.iter().filter_map(|node| match node.block {
             Block::ReplyToComment { replies_list_id, .. } => replies_list_id,
             _ => None,
@@ -173,7 +191,8 @@ impl Definition {
     pub async fn check(&self, scope: &mut Scope) -> Result<Graph, WorkflowError> {
         let channel = self.channel.ok_or(WorkflowError::InvalidChannel("required"))?;
         let id = channel.connection_id.ok_or(WorkflowError::InvalidChannel("required"))?;
-        let connection = scope.catalog.connections.find(scope.account, id).ok_or(WorkflowError::InvalidChannel("not_found"))?;
+        let connection =
+            scope.catalog.connections.find(scope.account, id).ok_or(WorkflowError::InvalidChannel("not_found"))?;
         if connection.platform() != channel.platform {
             return Err(WorkflowError::InvalidChannel("type_mismatch"));
         }
@@ -192,7 +211,8 @@ impl Trigger {
             Some(id) => super::replies::get(scope, id).await?.is_some(),
             None => true,
         };
-        let is_ours = |slug: &str| scope.catalog.inbound.live_by_key(slug).is_some_and(|entry| entry.account == scope.account);
+        let is_ours =
+            |slug: &str| scope.catalog.inbound.live_by_key(slug).is_some_and(|entry| entry.account == scope.account);
         let rules = [
             (event != Comment || platform == Platform::Instagram, "channel_mismatch"),
             (event != Posted || platform == Platform::Whatsapp, "channel_mismatch"),
@@ -205,6 +225,9 @@ impl Trigger {
             (self.replies_list_id.is_none() || event == Comment, "replies_list_not_allowed"),
             (has_list, "replies_list_not_found"),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, reason)| Err(WorkflowError::InvalidTrigger(reason)))
+        rules
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map_or(Ok(()), |(_, reason)| Err(WorkflowError::InvalidTrigger(reason)))
     }
 }

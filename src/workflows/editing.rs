@@ -58,7 +58,16 @@ pub async fn hold(scope: &mut Scope, id: WorkflowId, revision: Option<i64>) -> R
 pub async fn create(scope: &mut Scope, change: WorkflowChange) -> Result<Workflow, WorkflowError> {
     uses::lock(scope).await?;
     let (draft, now) = (Definition { graph: json!({"start": null, "nodes": []}), ..Definition::default() }, scope.now);
-    let blank = Workflow { id: new_id(), title: String::new(), folder_id: None, draft, revision: 0, version_id: None, created_at: now, updated_at: now };
+    let blank = Workflow {
+        id: new_id(),
+        title: String::new(),
+        folder_id: None,
+        draft,
+        revision: 0,
+        version_id: None,
+        created_at: now,
+        updated_at: now,
+    };
     apply(scope, blank, change, Action::WorkflowCreated).await
 }
 
@@ -69,7 +78,12 @@ pub async fn update(scope: &mut Scope, held: Workflow, change: WorkflowChange) -
     apply(scope, held, change, Action::WorkflowUpdated).await
 }
 
-async fn apply(scope: &mut Scope, old: Workflow, change: WorkflowChange, action: Action) -> Result<Workflow, WorkflowError> {
+async fn apply(
+    scope: &mut Scope,
+    old: Workflow,
+    change: WorkflowChange,
+    action: Action,
+) -> Result<Workflow, WorkflowError> {
     let title = text::name(change.title.as_ref().unwrap_or(&old.title)).ok_or(WorkflowError::BadName)?;
     let (draft, folder_id) = (change.over(&old.draft), change.folder_id.unwrap_or(old.folder_id));
     draft.check(scope).await?;
@@ -105,7 +119,10 @@ pub async fn delete(scope: &mut Scope, held: Workflow) -> Result<(), WorkflowErr
 
 async fn save(scope: &mut Scope, mut workflow: Workflow, action: Action) -> Result<Workflow, WorkflowError> {
     workflow.updated_at = scope.now;
-    let published = stored::version(scope, workflow.id, workflow.version_id).await?.map(|version| version.definition).unwrap_or_default();
+    let published = stored::version(scope, workflow.id, workflow.version_id)
+        .await?
+        .map(|version| version.definition)
+        .unwrap_or_default();
     stored::save(scope, &workflow, published.event()).await?;
     uses::replace(scope, workflow.id, &[workflow.draft.uses(), published.uses()].concat()).await?;
     audit::add(scope, action, &label(&workflow)).await?;

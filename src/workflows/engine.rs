@@ -44,7 +44,9 @@ async fn try_turn(app: &App, due: &Due, failure: Option<&str>) -> Result<Option<
     let mut scope = app.write(due.account_id, Actor::system()).await?;
     let contact = contacts::hold(&mut scope, due.contact_id).await?;
     let (run, now) = (runs::get(&mut scope, due.id).await?, scope.now);
-    let (Some(mut contact), Some(mut run)) = (contact, run.filter(|run| run.due_at.is_some_and(|at| at <= now))) else { return Ok(None) };
+    let (Some(mut contact), Some(mut run)) = (contact, run.filter(|run| run.due_at.is_some_and(|at| at <= now))) else {
+        return Ok(None);
+    };
     let mut call = None;
     match failure {
         Some(reason) => end(&mut scope, &contact, &mut run, RunStatus::Failed, Some(reason)).await?,
@@ -57,7 +59,8 @@ async fn try_turn(app: &App, due: &Due, failure: Option<&str>) -> Result<Option<
 
 async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run) -> Result<Option<Call>> {
     let workflow = stored::get(scope, run.workflow_id).await?;
-    let Some((workflow, version)) = workflow.zip(stored::version(scope, run.workflow_id, Some(run.version_id)).await?) else {
+    let Some((workflow, version)) = workflow.zip(stored::version(scope, run.workflow_id, Some(run.version_id)).await?)
+    else {
         return end(scope, contact, run, RunStatus::Cancelled, Some("workflow_deleted")).await.map(|()| None);
     };
     scope.actor = Actor { depth: run.state.depth + 1, ..Actor::new(ActorKind::Workflow, workflow.title) };
@@ -66,7 +69,9 @@ async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run) -> Res
         let stop = match run.node_id.as_deref().and_then(|id| graph.node(id)) {
             None => Err((RunStatus::Completed, None)),
             Some(_) if contact.automations_paused => Err((RunStatus::Cancelled, Some("automations_paused"))),
-            Some(_) if run.steps >= MAX_STEPS => Err((RunStatus::Failed, Some("step_limit: a run takes at most 1000 steps"))),
+            Some(_) if run.steps >= MAX_STEPS => {
+                Err((RunStatus::Failed, Some("step_limit: a run takes at most 1000 steps")))
+            }
             Some(node) => Ok(node),
         };
         let node = match stop {
@@ -92,7 +97,15 @@ async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run) -> Res
 }
 
 /// Records a finished step, and points the run at `to`. A failure with nowhere to go ends it.
-async fn pass(scope: &mut Scope, contact: &Contact, run: &mut Run, node: &Node, outcome: StepOutcome, detail: &str, to: Option<String>) -> Result<()> {
+async fn pass(
+    scope: &mut Scope,
+    contact: &Contact,
+    run: &mut Run,
+    node: &Node,
+    outcome: StepOutcome,
+    detail: &str,
+    to: Option<String>,
+) -> Result<()> {
     let detail = text::start(detail, MAX_DETAIL_CHARS);
     (run.steps, run.state.awaits, run.status, run.due_at) = (run.steps + 1, None, RunStatus::Running, Some(scope.now));
     runs::add_step(scope, run, outcome, detail).await?;
@@ -104,7 +117,13 @@ async fn pass(scope: &mut Scope, contact: &Contact, run: &mut Run, node: &Node, 
     Ok(())
 }
 
-async fn end(scope: &mut Scope, contact: &Contact, run: &mut Run, status: RunStatus, reason: Option<&str>) -> Result<()> {
+async fn end(
+    scope: &mut Scope,
+    contact: &Contact,
+    run: &mut Run,
+    status: RunStatus,
+    reason: Option<&str>,
+) -> Result<()> {
     (run.status, run.reason, run.due_at, run.ended_at) = (status, reason.map(str::to_owned), None, Some(scope.now));
     contact.raise(scope, EventKind::RunEnded, run).await
 }

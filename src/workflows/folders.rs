@@ -38,14 +38,22 @@ impl Folder {
 }
 
 pub async fn list(scope: &mut Scope, page: Page) -> Result<Vec<Folder>> {
-    sql("SELECT * FROM folders WHERE account_id = ?").bind(&scope.account).page("created_at", "id", page).all(scope).await
+    sql("SELECT * FROM folders WHERE account_id = ?")
+        .bind(&scope.account)
+        .page("created_at", "id", page)
+        .all(scope)
+        .await
 }
 
 pub async fn get(scope: &mut Scope, id: FolderId) -> Result<Option<Folder>> {
     sql("SELECT * FROM folders WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
 }
 
-pub(super) async fn require(scope: &mut Scope, id: Option<FolderId>, field: &'static str) -> Result<Option<Folder>, WorkflowError> {
+pub(super) async fn require(
+    scope: &mut Scope,
+    id: Option<FolderId>,
+    field: &'static str,
+) -> Result<Option<Folder>, WorkflowError> {
     let Some(id) = id else { return Ok(None) };
     get(scope, id).await?.map(Some).ok_or(WorkflowError::FolderNotFound(field))
 }
@@ -78,7 +86,10 @@ pub async fn save(scope: &mut Scope, id: Option<FolderId>, change: FolderChange)
 pub async fn delete(scope: &mut Scope, id: FolderId) -> Result<(), WorkflowError> {
     uses::lock(scope).await?;
     let folder = get(scope, id).await?.ok_or(WorkflowError::NotFound)?;
-    for lift in ["UPDATE folders SET parent_id = ? WHERE parent_id = ?", "UPDATE workflows SET folder_id = ? WHERE folder_id = ?"] {
+    for lift in [
+        "UPDATE folders SET parent_id = ? WHERE parent_id = ?",
+        "UPDATE workflows SET folder_id = ? WHERE folder_id = ?",
+    ] {
         sql(lift).with(cells![folder.parent_id, id]).run(scope).await?;
     }
     sql("DELETE FROM folders WHERE id = ?").bind(&id).run(scope).await?;

@@ -44,15 +44,26 @@ impl RepliesList {
 }
 
 pub async fn list(scope: &mut Scope, page: Page) -> Result<Vec<RepliesList>> {
-    sql("SELECT * FROM replies_lists WHERE account_id = ?").bind(&scope.account).page("created_at", "id", page).all(scope).await
+    sql("SELECT * FROM replies_lists WHERE account_id = ?")
+        .bind(&scope.account)
+        .page("created_at", "id", page)
+        .all(scope)
+        .await
 }
 
 pub async fn get(scope: &mut Scope, id: RepliesListId) -> Result<Option<RepliesList>> {
-    sql("SELECT * FROM replies_lists WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
+    sql("SELECT * FROM replies_lists WHERE id = ? AND account_id = ?")
+        .with(cells![id, scope.account])
+        .optional(scope)
+        .await
 }
 
 /// Without an id, it creates one.
-pub async fn save(scope: &mut Scope, id: Option<RepliesListId>, change: RepliesListChange) -> Result<RepliesList, WorkflowError> {
+pub async fn save(
+    scope: &mut Scope,
+    id: Option<RepliesListId>,
+    change: RepliesListChange,
+) -> Result<RepliesList, WorkflowError> {
     uses::lock(scope).await?;
     let old = match id {
         Some(id) => get(scope, id).await?.ok_or(WorkflowError::NotFound)?,
@@ -62,7 +73,9 @@ pub async fn save(scope: &mut Scope, id: Option<RepliesListId>, change: RepliesL
     let list = RepliesList { name, replies: change.replies.unwrap_or(old.replies), ..old };
     let replies = &list.replies.0;
     let unfit = replies.iter().position(|reply| reply.trim().is_empty() || reply.chars().count() > MAX_REPLY_CHARS);
-    if let Some(index) = unfit.or((!(1..=MOST_REPLIES).contains(&replies.len())).then(|| replies.len().min(MOST_REPLIES))) {
+    if let Some(index) =
+        unfit.or((!(1..=MOST_REPLIES).contains(&replies.len())).then(|| replies.len().min(MOST_REPLIES)))
+    {
         return Err(WorkflowError::InvalidReply(index));
     }
     let caseless = text::caseless(&list.name);

@@ -140,7 +140,12 @@ pub(super) async fn unfinished(scope: &mut Scope, contact: ContactId) -> Result<
 }
 
 /// How many of a contact's runs of a workflow are unfinished, and how many started after `since`.
-pub(super) async fn count(scope: &mut Scope, workflow: WorkflowId, contact: ContactId, since: Timestamp) -> Result<(u32, u32)> {
+pub(super) async fn count(
+    scope: &mut Scope,
+    workflow: WorkflowId,
+    contact: ContactId,
+    since: Timestamp,
+) -> Result<(u32, u32)> {
     sql("SELECT count(*) FILTER (WHERE ended_at IS NULL), count(*) FILTER (WHERE created_at > ?)")
         .push("FROM runs WHERE contact_id = ? AND workflow_id = ?")
         .with(cells![since, contact, workflow])
@@ -190,5 +195,8 @@ record! {
 
 /// Of every account, the runs that the engine looks at next, whether or not their time has come.
 pub async fn soonest(conn: &mut Conn, most: usize) -> Result<Vec<Due>> {
-    sql("SELECT id, account_id, contact_id, due_at FROM runs WHERE due_at IS NOT NULL ORDER BY due_at").limit(most).all(conn).await
+    sql("SELECT id, account_id, contact_id, due_at FROM runs WHERE due_at IS NOT NULL ORDER BY due_at")
+        .limit(most)
+        .all(conn)
+        .await
 }

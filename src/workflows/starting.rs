@@ -25,7 +25,8 @@ use crate::{
 pub const MAX_DEPTH: u32 = 10;
 
 async fn start(scope: &mut Scope, version: &Version, contact: &Contact, state: State) -> Result<Run, WorkflowError> {
-    let (unfinished, recent) = runs::count(scope, version.workflow_id, contact.id, scope.now - Duration::from_hours(1)).await?;
+    let (unfinished, recent) =
+        runs::count(scope, version.workflow_id, contact.id, scope.now - Duration::from_hours(1)).await?;
     let most = scope.catalog.accounts.get(scope.account).map_or(0, |account| account.runs_per_hour.get());
     let refusals = [
         (contact.automations_paused, WorkflowError::Paused),
@@ -55,7 +56,11 @@ async fn start(scope: &mut Scope, version: &Version, contact: &Contact, state: S
 }
 
 /// The published version, and its connection, which must be on the contact's platform.
-async fn published(scope: &mut Scope, id: WorkflowId, contact: &Contact) -> Result<(Version, ConnectionId), WorkflowError> {
+async fn published(
+    scope: &mut Scope,
+    id: WorkflowId,
+    contact: &Contact,
+) -> Result<(Version, ConnectionId), WorkflowError> {
     let workflow = stored::get(scope, id).await?.ok_or(WorkflowError::NotFound)?;
     let version = stored::version(scope, id, workflow.version_id).await?.ok_or(WorkflowError::NotPublished)?;
     let id = version.definition.connection_id().ok_or(WorkflowError::NotPublished)?;
@@ -70,16 +75,27 @@ pub async fn on_request(scope: &mut Scope, id: WorkflowId, contact: &Contact) ->
     if last_inbound_at.is_none() && contact.connection_id != Some(connection) {
         return Err(WorkflowError::NotOnChannel(connection));
     }
-    let needs_window = version.definition.graph().nodes.iter().any(|node| matches!(node.block, Block::SendMessage { template: None, .. }));
+    let needs_window = version
+        .definition
+        .graph()
+        .nodes
+        .iter()
+        .any(|node| matches!(node.block, Block::SendMessage { template: None, .. }));
     if needs_window && send::window_closes_at(last_inbound_at, scope.now).is_none() {
         return Err(WorkflowError::WindowClosed(last_inbound_at));
     }
     start(scope, &version, contact, State::default()).await
 }
 
-pub(super) async fn from_run(scope: &mut Scope, id: WorkflowId, contact: &Contact, parent: &State) -> Result<Run, WorkflowError> {
+pub(super) async fn from_run(
+    scope: &mut Scope,
+    id: WorkflowId,
+    contact: &Contact,
+    parent: &State,
+) -> Result<Run, WorkflowError> {
     let (version, _) = published(scope, id, contact).await?;
-    start(scope, &version, contact, State { text: parent.text.clone(), depth: parent.depth + 1, ..State::default() }).await
+    start(scope, &version, contact, State { text: parent.text.clone(), depth: parent.depth + 1, ..State::default() })
+        .await
 }
 
 /// Wakes the runs that a cue answers, and starts those that it triggers.
@@ -97,10 +113,13 @@ pub async fn on_cue(app: &App, given: &Given) -> db::Result<()> {
     let is_an_answer = answer(&mut scope, &contact, &given.cue).await?;
     for version in stored::published_on(&mut scope, event).await? {
         if triggers(&version.definition, &given.cue, &contact, is_an_answer) {
-            let state = State { text: text.clone(), comment_id: comment_id.clone(), depth: given.depth, ..State::default() };
+            let state =
+                State { text: text.clone(), comment_id: comment_id.clone(), depth: given.depth, ..State::default() };
             match start(&mut scope, &version, &contact, state).await {
                 Err(WorkflowError::Db(error)) => return Err(error),
-                Err(reason) => tracing::info!(workflow = %version.workflow_id, contact = %contact.id, %reason, "a trigger started no run"),
+                Err(reason) => {
+                    tracing::info!(workflow = %version.workflow_id, contact = %contact.id, %reason, "a trigger started no run")
+                }
                 Ok(_) => {}
             }
         }
@@ -114,11 +133,14 @@ fn triggers(definition: &Definition, cue: &Cue, contact: &Contact, is_an_answer:
     channel.platform == contact.platform
         && match cue {
             Cue::Message { connection, text, .. } | Cue::Comment { connection, text, .. } => {
-                let is_meant = if trigger.keywords.is_empty() { !is_an_answer } else { text::is_keyword(text, &trigger.keywords) };
+                let is_meant =
+                    if trigger.keywords.is_empty() { !is_an_answer } else { text::is_keyword(text, &trigger.keywords) };
                 channel.connection_id == Some(*connection) && is_meant
             }
             Cue::Created => contact.connection_id.is_none() || contact.connection_id == channel.connection_id,
-            Cue::Tagged { tag } => trigger.tag.as_ref().is_some_and(|wanted| text::caseless(wanted) == text::caseless(tag)),
+            Cue::Tagged { tag } => {
+                trigger.tag.as_ref().is_some_and(|wanted| text::caseless(wanted) == text::caseless(tag))
+            }
             Cue::Posted { slug } => trigger.endpoint.as_ref().is_none_or(|wanted| wanted == slug),
         }
 }

@@ -34,10 +34,19 @@ use crate::{
 };
 
 pub enum Move {
-    On { outcome: StepOutcome, detail: String, to: Option<String> },
-    Wait { until: Timestamp },
+    On {
+        outcome: StepOutcome,
+        detail: String,
+        to: Option<String>,
+    },
+    Wait {
+        until: Timestamp,
+    },
     /// The run comes back to this node when the call has answered, or at `answer_by` if it never does.
-    Call { call: Box<Call>, answer_by: Timestamp },
+    Call {
+        call: Box<Call>,
+        answer_by: Timestamp,
+    },
 }
 
 fn go(to: Option<&String>) -> Move {
@@ -49,10 +58,20 @@ fn fail(block: &Block, why: impl ToString) -> Move {
 }
 
 fn unknown(block: &Block) -> Move {
-    Move::On { outcome: StepOutcome::Unknown, detail: "no answer came; it is not repeated".to_owned(), to: block.next().cloned() }
+    Move::On {
+        outcome: StepOutcome::Unknown,
+        detail: "no answer came; it is not repeated".to_owned(),
+        to: block.next().cloned(),
+    }
 }
 
-pub async fn take(scope: &mut Scope, contact: &mut Contact, run: &mut Run, definition: &Definition, node: &Node) -> Result<Move> {
+pub async fn take(
+    scope: &mut Scope,
+    contact: &mut Contact,
+    run: &mut Run,
+    definition: &Definition,
+    node: &Node,
+) -> Result<Move> {
     match run.state.awaits {
         Some(Awaited::Time) => return Ok(go(node.block.next())),
         Some(Awaited::Send(message)) => return sent(scope, &node.block, message).await,
@@ -62,8 +81,12 @@ pub async fn take(scope: &mut Scope, contact: &mut Contact, run: &mut Run, defin
     let block = &variables::fill(scope, &node.block, contact, &run.state).await?;
     let state = &mut run.state;
     Ok(match block {
-        Block::SendMessage { .. } => send(scope, contact, run, definition, block, Saying::Draft(block.draft().unwrap_or_default())).await?,
-        Block::ReplyToComment { replies_list_id, .. } => send(scope, contact, run, definition, block, Saying::FromList(*replies_list_id)).await?,
+        Block::SendMessage { .. } => {
+            send(scope, contact, run, definition, block, Saying::Draft(block.draft().unwrap_or_default())).await?
+        }
+        Block::ReplyToComment { replies_list_id, .. } => {
+            send(scope, contact, run, definition, block, Saying::FromList(*replies_list_id)).await?
+        }
         Block::Wait { duration, .. } => {
             (state.awaits, state.is_listening, state.reply) = (Some(Awaited::Time), false, None);
             Move::Wait { until: scope.now + *duration }
@@ -82,10 +105,13 @@ pub async fn take(scope: &mut Scope, contact: &mut Contact, run: &mut Run, defin
                 Move::Wait { until: scope.now + *timeout }
             }
         },
-        Block::Condition { test, then, otherwise } => go(if holds(scope, contact, test).await? { then } else { otherwise }.as_ref()),
-        Block::Randomizer { options } => {
-            go(options.choose_weighted(&mut rand::rng(), |option| u32::from(option.weight)).ok().and_then(|option| option.next.as_ref()))
+        Block::Condition { test, then, otherwise } => {
+            go(if holds(scope, contact, test).await? { then } else { otherwise }.as_ref())
         }
+        Block::Randomizer { options } => go(options
+            .choose_weighted(&mut rand::rng(), |option| u32::from(option.weight))
+            .ok()
+            .and_then(|option| option.next.as_ref())),
         Block::AddTags { tags, .. } | Block::RemoveTags { tags, .. } => {
             for name in tags {
                 retag(scope, contact, name, matches!(block, Block::AddTags { .. })).await?;
@@ -98,7 +124,8 @@ pub async fn take(scope: &mut Scope, contact: &mut Contact, run: &mut Run, defin
             let call = Box::new(Call::Http { account: scope.account, run: run.clone(), block: block.clone() });
             Move::Call { call, answer_by: scope.now + calls::http_lease(&scope.app) }
         }
-        Block::StartWorkflow { workflow_id, .. } => match starting::from_run(scope, *workflow_id, contact, state).await {
+        Block::StartWorkflow { workflow_id, .. } => match starting::from_run(scope, *workflow_id, contact, state).await
+        {
             Ok(_) => go(block.next()),
             Err(WorkflowError::Db(error)) => return Err(error),
             Err(refusal) => fail(block, refusal),
@@ -118,7 +145,14 @@ enum Saying {
     FromList(Option<RepliesListId>),
 }
 
-async fn send(scope: &mut Scope, contact: &Contact, run: &mut Run, definition: &Definition, block: &Block, saying: Saying) -> Result<Move> {
+async fn send(
+    scope: &mut Scope,
+    contact: &Contact,
+    run: &mut Run,
+    definition: &Definition,
+    block: &Block,
+    saying: Saying,
+) -> Result<Move> {
     let reserved = match order(scope, contact, run, definition, saying).await {
         Ok(order) => send::reserve(scope, contact, order).await,
         Err(error) => Err(error),
@@ -134,13 +168,26 @@ async fn send(scope: &mut Scope, contact: &Contact, run: &mut Run, definition: &
     }
 }
 
-async fn order(scope: &mut Scope, contact: &Contact, run: &mut Run, definition: &Definition, saying: Saying) -> Result<Order, SendError> {
-    let connection = definition.connection_id().and_then(|id| scope.catalog.connections.get(id)).cloned().ok_or(SendError::Disconnected)?;
+async fn order(
+    scope: &mut Scope,
+    contact: &Contact,
+    run: &mut Run,
+    definition: &Definition,
+    saying: Saying,
+) -> Result<Order, SendError> {
+    let connection = definition
+        .connection_id()
+        .and_then(|id| scope.catalog.connections.get(id))
+        .cloned()
+        .ok_or(SendError::Disconnected)?;
     let comment = run.state.comment_id.clone();
     let (content, to) = match saying {
         Saying::Draft(draft) => {
-            let is_open = send::window_closes_at(messages::last_inbound(scope, contact.id, connection.id).await?, scope.now).is_some();
-            let commenter = comment.filter(|_| !is_open && !std::mem::replace(&mut run.state.has_messaged_commenter, true));
+            let is_open =
+                send::window_closes_at(messages::last_inbound(scope, contact.id, connection.id).await?, scope.now)
+                    .is_some();
+            let commenter =
+                comment.filter(|_| !is_open && !std::mem::replace(&mut run.state.has_messaged_commenter, true));
             (draft.compose(scope, &connection).await?, commenter.map(Recipient::Commenter))
         }
         Saying::FromList(id) => {
@@ -149,7 +196,10 @@ async fn order(scope: &mut Scope, contact: &Contact, run: &mut Run, definition: 
                 None => None,
             };
             let reply = list.and_then(|list| list.replies.0.choose(&mut rand::rng()).cloned());
-            let missing = send::Unfit::Malformed { field: "reply_to_comment".to_owned(), problem: "the run has no comment, or its list is gone" };
+            let missing = send::Unfit::Malformed {
+                field: "reply_to_comment".to_owned(),
+                problem: "the run has no comment, or its list is gone",
+            };
             let (reply, comment) = reply.zip(comment).ok_or(missing)?;
             (Content::text(reply), Some(Recipient::Comment(comment)))
         }
@@ -160,7 +210,9 @@ async fn order(scope: &mut Scope, contact: &Contact, run: &mut Run, definition: 
 async fn sent(scope: &mut Scope, block: &Block, id: MessageId) -> Result<Move> {
     Ok(match messages::get(scope, id).await? {
         Some(message) if message.status >= MessageStatus::Sent => go(block.next()),
-        Some(message) if message.status == MessageStatus::Refused => fail(block, message.error.map(|fault| fault.detail).unwrap_or_default()),
+        Some(message) if message.status == MessageStatus::Refused => {
+            fail(block, message.error.map(|fault| fault.detail).unwrap_or_default())
+        }
         _ => unknown(block),
     })
 }
@@ -177,10 +229,16 @@ fn responded(block: &Block, response: &Value) -> Move {
 async fn holds(scope: &mut Scope, contact: &Contact, test: &Test) -> Result<bool> {
     let number = |value: &str| value.trim().replace(',', ".").parse::<f64>().ok();
     Ok(match test {
-        Test::Tagged { tag } => tags::of(scope, contact.id).await?.iter().any(|each| text::caseless(&each.name) == text::caseless(tag)),
+        Test::Tagged { tag } => {
+            tags::of(scope, contact.id).await?.iter().any(|each| text::caseless(&each.name) == text::caseless(tag))
+        }
         Test::Filled { value } => !value.trim().is_empty(),
         Test::Equal { value, to } => text::is_keyword(value, std::slice::from_ref(to)),
-        Test::Containing { value, text } => value.contains(text) || Some(text::folded(text)).is_some_and(|words| !words.is_empty() && text::folded(value).contains(&words)),
+        Test::Containing { value, text } => {
+            value.contains(text)
+                || Some(text::folded(text))
+                    .is_some_and(|words| !words.is_empty() && text::folded(value).contains(&words))
+        }
         Test::Greater { value, than } => number(value).is_some_and(|value| value > *than),
         Test::Less { value, than } => number(value).is_some_and(|value| value < *than),
     })
@@ -205,7 +263,11 @@ async fn set_field(scope: &mut Scope, contact: &mut Contact, block: &Block, key:
     let known = fields::all(scope).await?;
     let Some(field) = fields::by_key(&known, key) else { return Ok(fail(block, format!("there is no field {key}"))) };
     let text = mapping::text(value).unwrap_or_else(|| value.to_string());
-    let accepted = if text.trim().is_empty() { Ok(Value::Null) } else { field.definition.accept(value).or_else(|_| field.definition.read(&text)) };
+    let accepted = if text.trim().is_empty() {
+        Ok(Value::Null)
+    } else {
+        field.definition.accept(value).or_else(|_| field.definition.read(&text))
+    };
     match accepted {
         Ok(value) => fields::set(scope, contact, field, value).await.map(|()| go(block.next())),
         Err(reason) => Ok(fail(block, format!("the field does not take the value ({reason})"))),

@@ -84,7 +84,8 @@ pub async fn list(scope: &mut Scope, filter: &WorkflowFilter, page: Page) -> Res
 
 /// `published_event` is the trigger of the version that is published.
 pub(super) async fn save(scope: &mut Scope, w: &Workflow, published_event: Option<TriggerEvent>) -> Result<()> {
-    let (platform, connection, event) = (w.draft.channel.map(|channel| channel.platform), w.draft.connection_id(), w.draft.event());
+    let (platform, connection, event) =
+        (w.draft.channel.map(|channel| channel.platform), w.draft.connection_id(), w.draft.event());
     sql("INSERT INTO workflows (id, account_id, title, folder_id, draft, platform, connection_id, trigger_event, revision,")
         .push("version_id, published_event, created_at, updated_at)")
         .values([cells![
@@ -114,11 +115,18 @@ pub(super) async fn add_version(scope: &mut Scope, id: VersionId, workflow: &Wor
 }
 
 pub async fn version(scope: &mut Scope, workflow: WorkflowId, id: Option<VersionId>) -> Result<Option<Version>> {
-    sql("SELECT * FROM workflow_versions WHERE id = ? AND workflow_id = ?").with(cells![id, workflow]).optional(scope).await
+    sql("SELECT * FROM workflow_versions WHERE id = ? AND workflow_id = ?")
+        .with(cells![id, workflow])
+        .optional(scope)
+        .await
 }
 
 pub async fn versions(scope: &mut Scope, workflow: &Workflow, page: Page) -> Result<Vec<Version>> {
-    sql("SELECT * FROM workflow_versions WHERE workflow_id = ?").bind(&workflow.id).page_by("number", page).all(scope).await
+    sql("SELECT * FROM workflow_versions WHERE workflow_id = ?")
+        .bind(&workflow.id)
+        .page_by("number", page)
+        .all(scope)
+        .await
 }
 
 pub(super) async fn published_on(scope: &mut Scope, event: TriggerEvent) -> Result<Vec<Version>> {

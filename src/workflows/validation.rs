@@ -48,18 +48,30 @@ pub async fn validate(scope: &mut Scope, definition: &Definition, own_id: Option
         Ok(graph) => graph,
         Err(WorkflowError::Db(error)) => return Err(error),
         Err(WorkflowError::InvalidGraph(findings)) => return only(findings),
-        Err(error @ WorkflowError::InvalidChannel(_)) => return only(vec![Finding::new("invalid_channel", "channel", error)]),
+        Err(error @ WorkflowError::InvalidChannel(_)) => {
+            return only(vec![Finding::new("invalid_channel", "channel", error)]);
+        }
         Err(error) => return only(vec![Finding::new("invalid_trigger", "trigger", error)]),
     };
     let mut verdict = Verdict::default();
     let start = graph.start.as_deref().filter(|start| graph.node(start).is_some());
     verdict.require(start.is_some(), "missing_start", "graph.start", "start must be the id of a node");
-    verdict.expect(definition.trigger.is_some(), "no_trigger", "trigger", "only the API or another workflow will start it");
+    verdict.expect(
+        definition.trigger.is_some(),
+        "no_trigger",
+        "trigger",
+        "only the API or another workflow will start it",
+    );
     let reachable = graph.reach(start.into_iter().collect(), |_| true);
     for (index, node) in graph.nodes.iter().enumerate() {
         let mut own = Verdict::default();
         check_links(&mut own, &graph, &node.id, &node.block);
-        own.expect(start.is_none() || reachable.contains(node.id.as_str()), "unreachable", "", "no way leads to this node");
+        own.expect(
+            start.is_none() || reachable.contains(node.id.as_str()),
+            "unreachable",
+            "",
+            "no way leads to this node",
+        );
         check_block(&mut own, scope, definition, &node.block, own_id).await?;
         verdict.errors.extend(own.errors.into_iter().map(|finding| finding.at(index, Some(&node.id))));
         verdict.warnings.extend(own.warnings.into_iter().map(|finding| finding.at(index, Some(&node.id))));
@@ -72,18 +84,30 @@ fn check_links(verdict: &mut Verdict, graph: &Graph, id: &str, block: &Block) {
     for (field, to) in &exits {
         verdict.require(graph.node(to).is_some(), "unknown_node", field, format!("there is no node {to:?}"));
     }
-    let loops = !block.waits() && graph.reach(exits.iter().map(|(_, to)| *to).collect(), |node| !node.block.waits()).contains(id);
+    let loops = !block.waits()
+        && graph.reach(exits.iter().map(|(_, to)| *to).collect(), |node| !node.block.waits()).contains(id);
     verdict.require(!loops, "loop_without_wait", "", "this node leads back to itself with no wait on the way");
 }
 
-async fn check_block(verdict: &mut Verdict, scope: &mut Scope, definition: &Definition, block: &Block, own_id: Option<WorkflowId>) -> Result<()> {
+async fn check_block(
+    verdict: &mut Verdict,
+    scope: &mut Scope,
+    definition: &Definition,
+    block: &Block,
+    own_id: Option<WorkflowId>,
+) -> Result<()> {
     for name in variables::unknown(block) {
         verdict.require(false, "unknown_variable", "", format!("there is no variable {{{{{name}}}}}"));
     }
     for tag in block.tags() {
         let is_plain = text::name(tag).is_some() && !tag.contains("{{");
         verdict.require(is_plain, "invalid_tag", "tags", "a tag needs a name, without variables");
-        verdict.expect(tags::named(scope, tag).await?.is_some(), "tag_not_found", "tags", format!("the account has no tag {tag:?} yet"));
+        verdict.expect(
+            tags::named(scope, tag).await?.is_some(),
+            "tag_not_found",
+            "tags",
+            format!("the account has no tag {tag:?} yet"),
+        );
     }
     match &variables::sampled(block) {
         sample @ Block::SendMessage { template, .. } => {
@@ -96,40 +120,78 @@ async fn check_block(verdict: &mut Verdict, scope: &mut Scope, definition: &Defi
                 }
             }
             let is_unasked = matches!(definition.event(), Some(TriggerEvent::Posted | TriggerEvent::Tagged));
-            let message = "the contact may not have written in the last 24 hours, and only a template reaches them then";
+            let message =
+                "the contact may not have written in the last 24 hours, and only a template reaches them then";
             verdict.expect(template.is_some() || !is_unasked, "window_may_be_closed", "", message);
         }
         Block::Wait { duration: wait, .. } | Block::WaitForReply { timeout: wait, .. } => {
-            verdict.require((SHORTEST_WAIT..=LONGEST_WAIT).contains(wait), "invalid_duration", "", "a wait lasts from 1s to 365d");
+            verdict.require(
+                (SHORTEST_WAIT..=LONGEST_WAIT).contains(wait),
+                "invalid_duration",
+                "",
+                "a wait lasts from 1s to 365d",
+            );
         }
         Block::Randomizer { options } => {
-            verdict.require(options.iter().any(|option| option.weight > 0), "no_options", "options", "one option needs a weight above 0");
+            verdict.require(
+                options.iter().any(|option| option.weight > 0),
+                "no_options",
+                "options",
+                "one option needs a weight above 0",
+            );
         }
-        Block::AddTags { tags, .. } | Block::RemoveTags { tags, .. } => verdict.require(!tags.is_empty(), "no_tags", "tags", "name a tag"),
+        Block::AddTags { tags, .. } | Block::RemoveTags { tags, .. } => {
+            verdict.require(!tags.is_empty(), "no_tags", "tags", "name a tag")
+        }
         Block::SetField { field, .. } => {
             let exists = fields::by_key(&fields::all(scope).await?, field).is_some();
-            verdict.require(exists, "field_not_found", "field", format!("the account has no custom field with the key {field:?}"));
+            verdict.require(
+                exists,
+                "field_not_found",
+                "field",
+                format!("the account has no custom field with the key {field:?}"),
+            );
         }
         Block::HttpRequest { url, headers, .. } => {
-            let problem = Url::parse(url).map_err(|error| error.to_string()).and_then(|url| scope.app.net.check_literal(&url).map_err(|error| error.to_string()));
+            let problem = Url::parse(url)
+                .map_err(|error| error.to_string())
+                .and_then(|url| scope.app.net.check_literal(&url).map_err(|error| error.to_string()));
             verdict.require(problem.is_ok(), "invalid_url", "url", problem.err().unwrap_or_default());
-            let are_headers = headers.iter().all(|(name, value)| HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value).is_ok());
+            let are_headers = headers
+                .iter()
+                .all(|(name, value)| HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value).is_ok());
             verdict.require(are_headers, "invalid_header", "headers", "a name or a value cannot go in a header");
         }
         Block::StartWorkflow { workflow_id, .. } => {
             let other = stored::get(scope, *workflow_id).await?;
             verdict.require(other.is_some(), "workflow_not_found", "workflow_id", "the account has no such workflow");
-            verdict.require(own_id != Some(*workflow_id), "starts_itself", "workflow_id", "a workflow cannot start itself");
+            verdict.require(
+                own_id != Some(*workflow_id),
+                "starts_itself",
+                "workflow_id",
+                "a workflow cannot start itself",
+            );
             let is_draft = other.is_some_and(|other| other.version_id.is_none());
             verdict.expect(!is_draft, "workflow_not_published", "workflow_id", "that workflow is not published");
         }
         Block::ReplyToComment { replies_list_id, .. } => {
-            verdict.require(definition.event() == Some(TriggerEvent::Comment), "no_comment", "", "only a comment's trigger has a comment");
-            let list = match replies_list_id.or(definition.trigger.as_ref().and_then(|trigger| trigger.replies_list_id)) {
+            verdict.require(
+                definition.event() == Some(TriggerEvent::Comment),
+                "no_comment",
+                "",
+                "only a comment's trigger has a comment",
+            );
+            let list = match replies_list_id.or(definition.trigger.as_ref().and_then(|trigger| trigger.replies_list_id))
+            {
                 Some(id) => replies::get(scope, id).await?,
                 None => None,
             };
-            verdict.require(list.is_some(), "replies_list_not_found", "replies_list_id", "name one of the account's replies lists");
+            verdict.require(
+                list.is_some(),
+                "replies_list_not_found",
+                "replies_list_id",
+                "name one of the account's replies lists",
+            );
         }
         Block::Condition { .. } | Block::Handoff { .. } => {}
     }

@@ -45,7 +45,8 @@ pub async fn fill(scope: &mut Scope, block: &Block, contact: &Contact, state: &S
     if !VARIABLE.is_match(&source) {
         return Ok(block.clone());
     }
-    let values = if source.contains("contact.fields.") { fields::values_of(scope, contact.id).await? } else { Vec::new() };
+    let values =
+        if source.contains("contact.fields.") { fields::values_of(scope, contact.id).await? } else { Vec::new() };
     let known = json!({
         "contact": {
             "id": contact.id,
@@ -59,7 +60,9 @@ pub async fn fill(scope: &mut Scope, block: &Block, contact: &Contact, state: &S
         "response": state.response,
     });
     Ok(filled(block, |name| {
-        let found = name.split('.').fold(&known, |value, step| step.parse::<usize>().ok().and_then(|index| value.get(index)).unwrap_or(&value[step]));
+        let found = name.split('.').fold(&known, |value, step| {
+            step.parse::<usize>().ok().and_then(|index| value.get(index)).unwrap_or(&value[step])
+        });
         mapping::text(found).unwrap_or_else(|| found.to_string())
     }))
 }
@@ -85,7 +88,9 @@ fn fill_texts(tree: &mut Value, value_of: &mut dyn FnMut(&str) -> String) {
 /// In a URL a value is percent-encoded, so that it stays a value.
 fn replace(tree: &mut Value, is_url: bool, value_of: &mut dyn FnMut(&str) -> String) {
     match tree {
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| replace(field, key.ends_with("url"), value_of)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(key, field)| replace(field, key.ends_with("url"), value_of))
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| replace(item, false, value_of)),
         Value::String(text) => {
             let value = |found: &Captures| {

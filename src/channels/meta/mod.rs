@@ -33,8 +33,11 @@ impl Channel for MetaCloud {
 
     fn locate<'a>(&'a self, line: Line<'a>, id: &'a str) -> BoxFuture<'a, Result<Url, Fault>> {
         Box::pin(async move {
-            let answer = graph::call(line, line.http.get(wire::under(&self.base_url, &[id])), &self.access_token, cause).await?;
-            wire::text(&answer["url"]).and_then(|url| url.parse().ok()).ok_or_else(|| wire::rejected("Meta gave no URL"))
+            let answer =
+                graph::call(line, line.http.get(wire::under(&self.base_url, &[id])), &self.access_token, cause).await?;
+            wire::text(&answer["url"])
+                .and_then(|url| url.parse().ok())
+                .ok_or_else(|| wire::rejected("Meta gave no URL"))
         })
     }
 
@@ -50,7 +53,9 @@ impl Channel for MetaCloud {
 /// In some countries WhatsApp knows a phone by other leading digits, and replies come from that form.
 fn alias(to: &Recipient, wa_id: &Value) -> Option<Identity> {
     const SHARED_DIGITS: usize = 5;
-    let (Recipient::Person(Identity::Phone { value: asked }), Some(given)) = (to, Phone::from_channel(&wire::text(wa_id)?)) else {
+    let (Recipient::Person(Identity::Phone { value: asked }), Some(given)) =
+        (to, Phone::from_channel(&wire::text(wa_id)?))
+    else {
         return None;
     };
     let ending = &given.digits()[given.digits().len() - SHARED_DIGITS..];

@@ -49,8 +49,12 @@ fn content(message: &Outgoing) -> Value {
         return json!({"type": "carousel", "body": body, "action": {"cards": cards}});
     }
     match content.buttons.first() {
-        Some(Button::OpenUrl { .. }) => json!({"type": "cta_url", "body": body, "action": action(&content.buttons, "")}),
-        Some(Button::Reply { .. }) => json!({"type": "button", "body": body, "action": action(&content.buttons, "reply")}),
+        Some(Button::OpenUrl { .. }) => {
+            json!({"type": "cta_url", "body": body, "action": action(&content.buttons, "")})
+        }
+        Some(Button::Reply { .. }) => {
+            json!({"type": "button", "body": body, "action": action(&content.buttons, "reply")})
+        }
         None => json!({"body": content.text, "preview_url": false}),
     }
 }
@@ -69,7 +73,8 @@ fn template(used: &TemplateUse) -> Value {
         ([], _) => {}
         // Its button, which copies the code, wants the code too.
         ([code], Category::Authentication) => {
-            template["components"] = json!([body, {"type": "button", "sub_type": "url", "index": "0", "parameters": [code]}]);
+            template["components"] =
+                json!([body, {"type": "button", "sub_type": "url", "index": "0", "parameters": [code]}]);
         }
         _ => template["components"] = json!([body]),
     }
@@ -90,6 +95,7 @@ fn action(buttons: &[Button], reply_type: &str) -> Value {
     if let [Button::OpenUrl { title, url }] = buttons {
         return json!({"name": "cta_url", "parameters": {"display_text": title, "url": url}});
     }
-    let reply = |button: &Button| json!({"type": reply_type, reply_type: {"id": button.reply_id(), "title": button.title()}});
+    let reply =
+        |button: &Button| json!({"type": reply_type, reply_type: {"id": button.reply_id(), "title": button.title()}});
     json!({"buttons": buttons.iter().map(reply).collect::<Vec<_>>()})
 }

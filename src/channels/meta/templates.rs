@@ -49,7 +49,10 @@ fn listed(item: &Value) -> Option<Listed> {
         (Extra::Carousel, !part("CAROUSEL").is_null()),
         (Extra::HeaderMedia, !header["format"].is_null() && !is(&header["format"], "TEXT")),
         (Extra::HeaderVariables, has_slot(&header["text"])),
-        (Extra::ButtonVariables, buttons.iter().any(|button| has_slot(&button["url"]) || is(&button["type"], "COPY_CODE"))),
+        (
+            Extra::ButtonVariables,
+            buttons.iter().any(|button| has_slot(&button["url"]) || is(&button["type"], "COPY_CODE")),
+        ),
     ];
     let report = Report {
         status: text(&item["status"]).and_then(|status| status.parse().ok()),

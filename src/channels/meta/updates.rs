@@ -41,12 +41,14 @@ pub fn items(body: &Value) -> Vec<Item> {
 }
 
 fn addressee(business: &str, value: &Value) -> Addressee {
-    text(&value["metadata"]["phone_number_id"]).map_or_else(|| Addressee::Business(business.to_owned()), Addressee::MetaId)
+    text(&value["metadata"]["phone_number_id"])
+        .map_or_else(|| Addressee::Business(business.to_owned()), Addressee::MetaId)
 }
 
 fn identities(business: &str, phones: &[&Value], user_ids: &[&Value]) -> Vec<Identity> {
     let phones = phones.iter().filter_map(|phone| Phone::from_channel(&text(phone)?)).map(Identity::from);
-    let user_ids = user_ids.iter().filter_map(|id| Some(Identity::Bsuid { waba_id: business.to_owned(), value: wire::id(id)? }));
+    let user_ids =
+        user_ids.iter().filter_map(|id| Some(Identity::Bsuid { waba_id: business.to_owned(), value: wire::id(id)? }));
     let mut identities: Vec<_> = phones.chain(user_ids).collect();
     identities.dedup();
     identities
@@ -59,19 +61,31 @@ fn listed(business: &str, value: &Value) -> Vec<Item> {
             let (phone, user_id, system) = (&item[phone], &item[user_id], &item["system"]);
             // A batch lists its contacts apart from its messages, in no promised order.
             let is_same = |ours: &Value, theirs: &Value| text(ours).is_some() && ours == theirs;
-            let contact = list(&value["contacts"]).iter().find(|each| is_same(phone, &each["wa_id"]) || is_same(user_id, &each["user_id"]));
+            let contact = list(&value["contacts"])
+                .iter()
+                .find(|each| is_same(phone, &each["wa_id"]) || is_same(user_id, &each["user_id"]));
             let contact = contact.unwrap_or(&Value::Null);
             let who = identities(
                 business,
                 &[phone, &contact["wa_id"], &system["wa_id"]],
                 &[user_id, &contact["user_id"], &system["user_id"], &system["previous_user_id"]],
             );
-            items.push(Item::new(addressee(business, value), who, read(item, &contact["profile"]), json!({name: item, "contact": contact})));
+            items.push(Item::new(
+                addressee(business, value),
+                who,
+                read(item, &contact["profile"]),
+                json!({name: item, "contact": contact}),
+            ));
         }
     }
     for item in list(&value["user_id_update"]) {
         let who = identities(business, &[&item["wa_id"]], &[&item["user_id"]["previous"], &item["user_id"]["current"]]);
-        items.push(Item::new(addressee(business, value), who, Some(Update::SamePerson { new_phone: None }), item.clone()));
+        items.push(Item::new(
+            addressee(business, value),
+            who,
+            Some(Update::SamePerson { new_phone: None }),
+            item.clone(),
+        ));
     }
     items
 }
@@ -84,8 +98,9 @@ fn whole(business: &str, change: &Value, time: &Value) -> Item {
         Some("message_template_status_update") => template_status(value),
         // The advance notice of a change, whose `new_category` is still the old one.
         Some("template_category_update") if !value["correct_category"].is_null() => Some(Update::Nothing),
-        Some("template_category_update") => text(&value["new_category"])
-            .and_then(|category| about_template(value, Report { category: Some(category.parse().ok()?), ..Report::default() })),
+        Some("template_category_update") => text(&value["new_category"]).and_then(|category| {
+            about_template(value, Report { category: Some(category.parse().ok()?), ..Report::default() })
+        }),
         Some("user_id_update") => Some(Update::SamePerson { new_phone: None }),
         _ => None,
     };
@@ -115,7 +130,11 @@ fn message(item: &Value, profile: &Value, origin: Origin) -> Option<Update> {
         "reaction" => return Some(Update::Nothing),
         "revoke" => return edit(None),
         "edit" => return edit(Some(words(&content["message"])?)),
-        "system" => return Some(Update::SamePerson { new_phone: text(&content["wa_id"]).and_then(|id| Phone::from_channel(&id)) }),
+        "system" => {
+            return Some(Update::SamePerson {
+                new_phone: text(&content["wa_id"]).and_then(|id| Phone::from_channel(&id)),
+            });
+        }
         _ => {}
     }
     let file = wire::media_kind(&kind).zip(wire::id(&content["id"])).map(|(kind, id)| File {
@@ -147,17 +166,23 @@ fn reply(interactive: &Value) -> &Value {
 fn words(message: &Value) -> Option<String> {
     let kind = message["type"].as_str()?;
     let content = &message[kind];
-    let joined = |parts: Vec<Option<String>>, between| Some(parts.into_iter().flatten().collect::<Vec<_>>().join(between));
+    let joined =
+        |parts: Vec<Option<String>>, between| Some(parts.into_iter().flatten().collect::<Vec<_>>().join(between));
     let words = match kind {
         "interactive" => text(&reply(content)["title"]).or_else(|| text(&reply(content)["response_json"])),
         "location" => joined(["name", "address", "latitude", "longitude"].map(|key| text(&content[key])).into(), ", "),
         "contacts" => {
-            let card = |card: &Value| joined(vec![text(&card["name"]["formatted_name"]), text(&card["phones"][0]["phone"])], " ");
+            let card = |card: &Value| {
+                joined(vec![text(&card["name"]["formatted_name"]), text(&card["phones"][0]["phone"])], " ")
+            };
             joined(list(content).iter().map(card).collect(), "\n")
         }
         "order" => {
             let line = |line: &Value| joined(vec![text(&line["quantity"]), text(&line["product_retailer_id"])], " × ");
-            joined([text(&content["text"])].into_iter().chain(list(&content["product_items"]).iter().map(line)).collect(), "\n")
+            joined(
+                [text(&content["text"])].into_iter().chain(list(&content["product_items"]).iter().map(line)).collect(),
+                "\n",
+            )
         }
         _ => ["body", "caption", "text"].iter().find_map(|key| text(&content[key])),
     };

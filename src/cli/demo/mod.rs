@@ -36,7 +36,9 @@ pub async fn run(world: World, out: &mut Output<'_>) -> anyhow::Result<()> {
 async fn run_in(folder: &Path, world: World, out: &mut Output<'_>) -> anyhow::Result<()> {
     let stop = serve::stop_signal()?;
     let (secret, sink) = (Secret::generate("demo-", 16), server::bind(([127, 0, 0, 1], 0).into())?);
-    let text = include_str!("portaria.toml").replace("SINK", &sink.local_addr()?.to_string()).replace("SECRET", secret.expose());
+    let text = include_str!("portaria.toml")
+        .replace("SINK", &sink.local_addr()?.to_string())
+        .replace("SECRET", secret.expose());
     let text = text.replace("FOLDER", &folder.to_string_lossy());
     let path = folder.join("portaria.toml");
     std::fs::write(&path, &text)?;
@@ -69,8 +71,15 @@ fn sink_router(secret: Secret, lines: mpsc::UnboundedSender<String>) -> Router {
         }
         let event = document::json(&body).unwrap_or_default();
         let data = &event["data"];
-        let shown: [&Value; 7] =
-            [&event["event"], &data["contact"]["phone"], &data["phone"], &data["name"], &data["status"], &data["source"], &data["content"]];
+        let shown: [&Value; 7] = [
+            &event["event"],
+            &data["contact"]["phone"],
+            &data["phone"],
+            &data["name"],
+            &data["status"],
+            &data["source"],
+            &data["content"],
+        ];
         let words: Vec<_> = shown.into_iter().filter_map(mapping::text).collect();
         drop(lines.send(format!("sink verified  {}", text::one_line(&words.join(" ")))));
         StatusCode::OK

@@ -10,9 +10,15 @@ use crate::{app::App, model::Secret, signature};
 
 pub fn text(app: &App, secret: &Secret, seeded: &Seeded, config: &Path) -> String {
     let (base, secret, catalog) = (app.settings.public_url(), secret.expose(), app.catalog());
-    let post = |url: &str, header: String, body: &str| format!("curl -sS -w '\\n' {url} {header}-H 'Content-Type: application/json' -d '{body}'");
+    let post = |url: &str, header: String, body: &str| {
+        format!("curl -sS -w '\\n' {url} {header}-H 'Content-Type: application/json' -d '{body}'")
+    };
     let signed = |path: &str, header: &str, body: &str| {
-        post(&format!("{base}/api/webhooks/{path}"), format!("-H '{header}: {}' ", signature::sign(secret, body.as_bytes())), body)
+        post(
+            &format!("{base}/api/webhooks/{path}"),
+            format!("-H '{header}: {}' ", signature::sign(secret, body.as_bytes())),
+            body,
+        )
     };
     let from_meta = |body: String| signed("channel/comercial", "X-Hub-Signature-256", &body);
     let event = json!({
@@ -21,9 +27,12 @@ pub fn text(app: &App, secret: &Secret, seeded: &Seeded, config: &Path) -> Strin
     });
     let receive = signed("receive/prosalab", signature::SIGNATURE_HEADER, &event.to_string());
     let lead = r#"{"contact":{"firstname":"João","phone":"(48) 99999-0000","plan":"pro"}}"#;
-    let incoming = post(&format!("{base}/api/webhooks/incoming/leads"), format!("-H 'X-Prosalab-Secret: {secret}' "), lead);
-    let url = catalog.templates.by_key("lembrete").map(|template| template.dispatch_url(&app.settings)).unwrap_or_default();
-    let dispatch = post(&url, String::new(), r#"{"phone_number":"5548999990000","variables":{"1":"João","2":"Consulta às 14h"}}"#);
+    let incoming =
+        post(&format!("{base}/api/webhooks/incoming/leads"), format!("-H 'X-Prosalab-Secret: {secret}' "), lead);
+    let url =
+        catalog.templates.by_key("lembrete").map(|template| template.dispatch_url(&app.settings)).unwrap_or_default();
+    let dispatch =
+        post(&url, String::new(), r#"{"phone_number":"5548999990000","variables":{"1":"João","2":"Consulta às 14h"}}"#);
     let message = from_meta(seed::said("wamid.demo.hello", "5521988887777", "Bruno Costa", "Oi"));
     let status = from_meta(seed::update(json!({"statuses": [{"id": seeded.wamid, "status": "read"}]})));
     let opt_out = from_meta(seed::said("wamid.demo.leave", "5531977776666", "Carla Dias", "Sair"));

@@ -49,16 +49,20 @@ pub async fn plant(app: &App) -> anyhow::Result<Seeded> {
     let (account, password) = (connection.account, Secret::generate("", 12));
     login::create_user(app, account, EMAIL, Role::Owner, password.clone()).await?;
     let question = said("wamid.demo.question", PHONE, "Ana Lima", "Vocês atendem no sábado?");
-    let signature = signature::sign(connection.app_secret().context("the demo has an app secret")?.expose(), question.as_bytes());
+    let signature =
+        signature::sign(connection.app_secret().context("the demo has an app secret")?.expose(), question.as_bytes());
     channel_updates::accept(app, &connection, &signature, question.into()).await?;
 
     let mut scope = app.write(account, Actor::command()).await?;
     let api_key = keys::create(&mut scope, "Demo", Permission::ALL.to_vec(), Lifetime::Month).await?;
     let tag = tags::create(&mut scope, "Quer agendar").await?.id;
     let channel = Some(Channel { platform: connection.platform(), connection_id: Some(connection.id) });
-    let draft = editing::create(&mut scope, WorkflowChange { channel, ..serde_json::from_str(include_str!("welcome.json"))? }).await?;
+    let draft =
+        editing::create(&mut scope, WorkflowChange { channel, ..serde_json::from_str(include_str!("welcome.json"))? })
+            .await?;
     let workflow = editing::publish(&mut scope, draft).await?.id;
-    let contact = contacts::find(&mut scope, &Phone::parse(PHONE)?.into()).await?.context("the question made a contact")?;
+    let contact =
+        contacts::find(&mut scope, &Phone::parse(PHONE)?.into()).await?.context("the question made a contact")?;
     let answer = Draft { text: Some("Atendemos sim, das 8h às 12h.".to_owned()), ..Draft::default() };
     let reservation = send::reserve_reply(&mut scope, &contact, answer, SenderType::Api).await?;
     scope.commit().await?;

@@ -1,1 +1,3 @@
-pub fn router() -> axum::Router<crate::app::App> { axum::Router::new() }
+pub fn router() -> axum::Router<crate::app::App> {
+    axum::Router::new()
+}

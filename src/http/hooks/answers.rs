@@ -79,9 +79,12 @@ impl From<Answer> for Outcome {
         let action = |action| Self { ok: true, action, ..Self::default() };
         match answer {
             Answer::Queued(id) => Self { request_id: Some(id), ..action("queued") },
-            Answer::Sent(message) => {
-                Self { contact_id: Some(message.contact_id), message_id: Some(message.id), wamid: message.provider_id, ..action("sent") }
-            }
+            Answer::Sent(message) => Self {
+                contact_id: Some(message.contact_id),
+                message_id: Some(message.id),
+                wamid: message.provider_id,
+                ..action("sent")
+            },
             Answer::Captured(captured) => Self {
                 contact_id: Some(captured.contact_id),
                 custom_fields_captured: Some(captured.fields),

@@ -19,7 +19,8 @@ pub fn paths(schemas: &mut Schemas) -> Vec<(&'static str, &'static str, Value)> 
             },
         });
         if method == "post" {
-            operation["requestBody"] = json!({"content": json_content(&json!({"type": "object", "additionalProperties": true}))});
+            operation["requestBody"] =
+                json!({"content": json_content(&json!({"type": "object", "additionalProperties": true}))});
         }
         (path, method, operation)
     };

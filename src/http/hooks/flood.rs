@@ -26,7 +26,8 @@ impl KeyExtractor for ByClient {
 
 pub fn guard<S: Clone + Send + Sync + 'static>(app: &App, routes: Router<S>) -> Router<S> {
     let most = app.settings.flood_limit.get();
-    let config = GovernorConfigBuilder::default().key_extractor(ByClient).period(MINUTE / most).burst_size(most).finish();
+    let config =
+        GovernorConfigBuilder::default().key_extractor(ByClient).period(MINUTE / most).burst_size(most).finish();
     let config = Arc::new(config.expect("a minute has more nanoseconds than any limit"));
     let (limiter, stopping) = (config.limiter().clone(), app.stopping.clone());
     app.tasks.spawn(async move {
@@ -38,7 +39,8 @@ pub fn guard<S: Clone + Send + Sync + 'static>(app: &App, routes: Router<S>) -> 
     });
     routes.route_layer(GovernorLayer::new(config).error_handler(move |error| {
         let seconds = if let GovernorError::TooManyRequests { wait_time, .. } = error { wait_time + 1 } else { 1 };
-        let refusal = Refusal::new(Code::RateLimited, format!("this IP is past the flood limit of {most} requests a minute"));
+        let refusal =
+            Refusal::new(Code::RateLimited, format!("this IP is past the flood limit of {most} requests a minute"));
         refusal.with(Detail::RetryAfter(seconds.min(MINUTE.as_secs()))).into_response()
     }))
 }

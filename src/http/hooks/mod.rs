@@ -67,19 +67,36 @@ async fn receive(State(hooks): Shared, name: Name, request: Request) -> Result<J
     Ok(Json(hooks.receiver.receive(&source, &parts.headers, body).await?.into()))
 }
 
-async fn incoming(State(hooks): Shared, slug: Name, Extension(ip): Extension<ClientIp>, request: Request) -> Result<Json<Outcome>, Refusal> {
+async fn incoming(
+    State(hooks): Shared,
+    slug: Name,
+    Extension(ip): Extension<ClientIp>,
+    request: Request,
+) -> Result<Json<Outcome>, Refusal> {
     let endpoint = hooks.app.catalog().inbound.by_key(&text(slug)).cloned();
-    let endpoint = endpoint.ok_or_else(|| Refusal::new(Code::EndpointNotFound, "there is no endpoint with this slug"))?;
+    let endpoint =
+        endpoint.ok_or_else(|| Refusal::new(Code::EndpointNotFound, "there is no endpoint with this slug"))?;
     visit(&hooks, Endpoint::Inbound(endpoint), ip, request).await
 }
 
-async fn dispatch(State(hooks): Shared, token: Name, Extension(ip): Extension<ClientIp>, request: Request) -> Result<Json<Outcome>, Refusal> {
+async fn dispatch(
+    State(hooks): Shared,
+    token: Name,
+    Extension(ip): Extension<ClientIp>,
+    request: Request,
+) -> Result<Json<Outcome>, Refusal> {
     let template = text(token).parse().ok().and_then(|token| hooks.app.catalog().template_by_token(token).cloned());
-    let template = template.ok_or_else(|| Refusal::new(Code::TemplateNotFound, "no template has this dispatch token"))?;
+    let template =
+        template.ok_or_else(|| Refusal::new(Code::TemplateNotFound, "no template has this dispatch token"))?;
     visit(&hooks, Endpoint::Template(template), ip, request).await
 }
 
-async fn visit(hooks: &Hooks, endpoint: Endpoint, ClientIp(ip): ClientIp, request: Request) -> Result<Json<Outcome>, Refusal> {
+async fn visit(
+    hooks: &Hooks,
+    endpoint: Endpoint,
+    ClientIp(ip): ClientIp,
+    request: Request,
+) -> Result<Json<Outcome>, Refusal> {
     let (parts, body) = request.into_parts();
     let (body, broken) = match body::read(body, intake::max_body(&endpoint)).await {
         Ok(body) => (Some(body), None),
@@ -97,16 +114,27 @@ fn connection(app: &App, name: Name) -> Result<Arc<Entry<Connection>>, Refusal> 
     connection.ok_or_else(|| Refusal::new(Code::ConnectionNotFound, "there is no connection with this name"))
 }
 
-async fn channel(State(hooks): Shared, name: Name, headers: HeaderMap, body: Body) -> Result<Json<Acknowledged>, Refusal> {
+async fn channel(
+    State(hooks): Shared,
+    name: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Acknowledged>, Refusal> {
     let door = connection(&hooks.app, name)?;
     let body = body::read(body, channel_updates::MAX_BODY).await?;
     channel_updates::accept(&hooks.app, &door, header_text(&headers, "x-hub-signature-256"), body).await?;
     Ok(Json(Acknowledged { ok: true }))
 }
 
-async fn handshake(State(hooks): Shared, name: Name, Query(query): Query<HashMap<String, String>>) -> Result<String, Refusal> {
+async fn handshake(
+    State(hooks): Shared,
+    name: Name,
+    Query(query): Query<HashMap<String, String>>,
+) -> Result<String, Refusal> {
     let (door, field) = (connection(&hooks.app, name)?, |name| query.get(name).map(String::as_str).unwrap_or_default());
-    if field("hub.mode") != "subscribe" || !door.verify_token().is_some_and(|token| token.matches(field("hub.verify_token"))) {
+    if field("hub.mode") != "subscribe"
+        || !door.verify_token().is_some_and(|token| token.matches(field("hub.verify_token")))
+    {
         return Err(Refusal::new(Code::InvalidSecret, "hub.mode is not subscribe, or hub.verify_token is wrong"));
     }
     Ok(field("hub.challenge").to_owned())

@@ -78,7 +78,8 @@ async fn me(call: Call, (): ()) -> Answer<Me> {
     let (catalog, key) = (call.app.catalog(), call.key);
     let entry = catalog.accounts.get(key.account_id).found()?;
     let account = Account { id: catalog.company_id(entry.id), name: entry.name.clone(), alias: entry.key.clone() };
-    Ok(Me { account, api_key: ApiKey { id: key.id, name: key.name, scopes: key.scopes.0, expires_at: key.expires_at } }.into())
+    Ok(Me { account, api_key: ApiKey { id: key.id, name: key.name, scopes: key.scopes.0, expires_at: key.expires_at } }
+        .into())
 }
 
 async fn list_connections(call: Call, paged: Paged) -> Answer<List<Connection>> {
@@ -99,7 +100,14 @@ async fn list_fields(call: Call, paged: Paged) -> Answer<List<CustomField>> {
     let list = pager.slice(fields::all(&mut call.read().await?).await?, |field| Position::of(field.id));
     let view = |field: fields::Field| {
         let (pending, definition) = (field.is_pending(), field.definition);
-        CustomField { id: field.id, key: field.key, name: definition.name, kind: definition.kind, options: definition.options, pending }
+        CustomField {
+            id: field.id,
+            key: field.key,
+            name: definition.name,
+            kind: definition.kind,
+            options: definition.options,
+            pending,
+        }
     };
     Ok(list.map(view).into())
 }

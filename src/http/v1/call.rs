@@ -82,5 +82,6 @@ pub fn require(key: &Key, permission: Permission) -> Result<(), ApiError> {
     if key.scopes.0.contains(&permission) {
         return Ok(());
     }
-    Err(ApiError::new(Code::InsufficientScope, format!("The API key does not have the {permission} scope.")).with("required_scope", permission))
+    Err(ApiError::new(Code::InsufficientScope, format!("The API key does not have the {permission} scope."))
+        .with("required_scope", permission))
 }

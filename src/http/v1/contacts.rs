@@ -36,7 +36,12 @@ pub fn routes() -> Vec<Route> {
         route("PATCH /v1/contacts/{contactId}/ai", "Set contact AI", ContactsWrite, set_ai),
         route("PATCH /v1/contacts/{contactId}/automations", "Pause contact automations", ContactsWrite, pause),
         route("PATCH /v1/contacts/{contactId}/custom-fields", "Set custom fields", ContactsWrite, set_fields),
-        route("DELETE /v1/contacts/{contactId}/custom-fields/{fieldId}", "Clear custom field", ContactsWrite, clear_field),
+        route(
+            "DELETE /v1/contacts/{contactId}/custom-fields/{fieldId}",
+            "Clear custom field",
+            ContactsWrite,
+            clear_field,
+        ),
     ]
 }
 

@@ -90,7 +90,8 @@ async fn get(call: Call, (): ()) -> Answer<Conversation> {
 }
 
 async fn list_messages(call: Call, paged: Paged<MessageFilter>) -> Answer<List<MessageView>> {
-    let (pager, (mut scope, contact)) = (paged.pager(&call, paged.filter.order.unwrap_or_default())?, call.read_contact().await?);
+    let (pager, (mut scope, contact)) =
+        (paged.pager(&call, paged.filter.order.unwrap_or_default())?, call.read_contact().await?);
     let rows = messages::conversation(&mut scope, contact.id, paged.filter.created_after, pager.page).await?;
     Ok(pager.list(rows, Message::position).map(|message| views::message(&call.app, message)).into())
 }
@@ -100,7 +101,9 @@ async fn send_message(call: Call, Body(draft): Body<Draft>) -> Answer<MessageVie
     let reserved = send::reserve_reply(&mut scope, &contact, draft, SenderType::Api).await;
     let reservation = reserved.map_err(|error| ApiError::of_send(error, contact.platform))?;
     scope.commit().await?;
-    let message = send::complete(&call.app, reservation, ()).await.map_err(|lost| ApiError::outcome_unknown(lost.was_accepted))?;
+    let message = send::complete(&call.app, reservation, ())
+        .await
+        .map_err(|lost| ApiError::outcome_unknown(lost.was_accepted))?;
     match message.error.as_ref().filter(|_| message.status < MessageStatus::Sent) {
         Some(fault) => Err(ApiError::of_provider(fault, contact.platform)),
         None => Ok(views::message(&call.app, message).into()),
@@ -113,14 +116,17 @@ async fn get_message(call: Call, (): ()) -> Answer<MessageView> {
 }
 
 async fn create_media(call: Call, Body(new): Body<NewMedia>) -> Answer<Upload> {
-    let content_type = essence(&new.content_type).ok_or_else(|| ApiError::malformed("body.content_type: expected one such as image/jpeg"))?;
+    let content_type = essence(&new.content_type)
+        .ok_or_else(|| ApiError::malformed("body.content_type: expected one such as image/jpeg"))?;
     let mut scope = call.write().await?;
     let (id, expires_at) = (media::expect_upload(&mut scope, &content_type).await?, scope.now + links::BRIEFLY);
     scope.commit().await?;
-    Ok(Upload { id, content_type, upload_url: links::url(&call.app, Purpose::Upload, id, expires_at), expires_at }.into())
+    Ok(Upload { id, content_type, upload_url: links::url(&call.app, Purpose::Upload, id, expires_at), expires_at }
+        .into())
 }
 
 async fn download(call: Call, (): ()) -> Answer<()> {
     let file = ApiError::unless_stored(media::get(&mut call.read().await?, call.id(0)).await?.found()?)?;
-    Ok(Reply::from(()).with_header("location", links::url(&call.app, Purpose::Download, file.id, call.app.now() + links::BRIEFLY)))
+    Ok(Reply::from(())
+        .with_header("location", links::url(&call.app, Purpose::Download, file.id, call.app.now() + links::BRIEFLY)))
 }

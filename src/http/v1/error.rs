@@ -85,7 +85,11 @@ pub enum ApiError {
     Forbidden,
     /// The request does not follow the route's format.
     Malformed(String),
-    Coded { code: Code, message: String, context: Map<String, Value> },
+    Coded {
+        code: Code,
+        message: String,
+        context: Map<String, Value>,
+    },
 }
 
 /// A missing or refused key gets only `message`.
@@ -102,7 +106,11 @@ pub struct ErrorBody {
 
 impl ApiError {
     pub fn new(code: Code, message: impl ToString) -> Self {
-        Self::Coded { code, message: message.to_string(), context: Map::from_iter([("code".to_owned(), code.parts().1.into())]) }
+        Self::Coded {
+            code,
+            message: message.to_string(),
+            context: Map::from_iter([("code".to_owned(), code.parts().1.into())]),
+        }
     }
 
     pub fn malformed(details: impl ToString) -> Self {
@@ -131,19 +139,23 @@ impl ApiError {
     pub fn unless_stored(media: Media) -> Result<Media, Self> {
         match media.state {
             MediaState::Stored => Ok(media),
-            MediaState::Pending => Err(Self::new(Code::NotFound, "The media is not stored yet. Try again in a moment.")),
+            MediaState::Pending => {
+                Err(Self::new(Code::NotFound, "The media is not stored yet. Try again in a moment."))
+            }
             MediaState::Gone => Err(Self::new(Code::MediaExpired, "The media is no longer stored.")),
         }
     }
 
     pub fn outcome_unknown(was_accepted: bool) -> Self {
-        Self::new(Code::OutcomeUnknown, "The send was not confirmed, and the message may have gone out.").with("provider_accepted", was_accepted)
+        Self::new(Code::OutcomeUnknown, "The send was not confirmed, and the message may have gone out.")
+            .with("provider_accepted", was_accepted)
     }
 
     /// The one failure that an idempotency key remembers.
     pub fn as_unknown_outcome(&self) -> Option<Reply<ErrorBody>> {
         let (status, body) = self.clone().parts();
-        matches!(self, Self::Coded { code: Code::OutcomeUnknown, .. }).then(|| Reply { status: Some(status), ..body.into() })
+        matches!(self, Self::Coded { code: Code::OutcomeUnknown, .. })
+            .then(|| Reply { status: Some(status), ..body.into() })
     }
 
     fn parts(self) -> (u16, ErrorBody) {
@@ -152,7 +164,9 @@ impl ApiError {
         match self {
             Self::Unauthorized => (401, bare("Unauthorized")),
             Self::Forbidden => (403, bare("Forbidden")),
-            Self::Malformed(details) => (400, full("The request does not follow the route's format.".to_owned(), json!({"details": [details]}))),
+            Self::Malformed(details) => {
+                (400, full("The request does not follow the route's format.".to_owned(), json!({"details": [details]})))
+            }
             Self::Coded { code, message, context } => (code.parts().0, full(message, context.into())),
         }
     }
@@ -161,7 +175,9 @@ impl ApiError {
         let coded = |code| Self::new(code, &error).with("channel", channel);
         match error {
             SendError::OptedOut | SendError::MarketingStopped | SendError::Blocked => Self::new(Code::Blocked, error),
-            SendError::WindowClosed { last_inbound_at } => coded(window_code(channel)).with("last_inbound_at", last_inbound_at),
+            SendError::WindowClosed { last_inbound_at } => {
+                coded(window_code(channel)).with("last_inbound_at", last_inbound_at)
+            }
             SendError::Disconnected => coded(Code::Disconnected),
             SendError::Duplicate(_) => coded(Code::ProviderRejected),
             SendError::Unfit(unfit) => Self::of_unfit(unfit, channel),
@@ -174,14 +190,20 @@ impl ApiError {
             Unfit::Malformed { .. } => return Self::malformed(format!("body.{unfit}")),
             Unfit::Invalid { reason, field } => (Code::InvalidMessage, json!({"reason": reason, "field": field})),
             Unfit::Unsupported { field, .. } => (Code::NotSupported, json!({"field": field})),
-            Unfit::TooLong { field, max_length, .. } => (Code::TextTooLong, json!({"field": field, "max_length": max_length})),
+            Unfit::TooLong { field, max_length, .. } => {
+                (Code::TextTooLong, json!({"field": field, "max_length": max_length}))
+            }
             Unfit::MediaNotFound(id) => (Code::MediaNotFound, json!({"media_id": id})),
             Unfit::MediaNotUploaded(id) => (Code::MediaNotUploaded, json!({"media_id": id})),
             Unfit::Media(media) => (Code::MediaNotSupported, json!(media)),
-            Unfit::TemplateNotFound { name, language } => (Code::TemplateNotFound, json!({"name": name, "language": language})),
+            Unfit::TemplateNotFound { name, language } => {
+                (Code::TemplateNotFound, json!({"name": name, "language": language}))
+            }
             Unfit::TemplateNotApproved(status) => (Code::TemplateNotApproved, json!({"status": status})),
             Unfit::TemplateNotSupported(reason) => (Code::TemplateNotSupported, json!({"reason": reason})),
-            Unfit::VariablesMismatch { expected, received } => (Code::VariablesMismatch, json!({"expected": expected, "received": received})),
+            Unfit::VariablesMismatch { expected, received } => {
+                (Code::VariablesMismatch, json!({"expected": expected, "received": received}))
+            }
         };
         Self::new(code, unfit).with("channel", channel).with_all(context)
     }

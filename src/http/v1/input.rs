@@ -43,7 +43,11 @@ fn query<T: DeserializeOwned>(query: &str) -> Result<T, ApiError> {
 
 impl Input for () {
     fn read(call: &Call) -> Result<Self, ApiError> {
-        if call.body.trim_ascii().is_empty() { query::<Nothing>(&call.query).map(drop) } else { Body::<Nothing>::read(call).map(drop) }
+        if call.body.trim_ascii().is_empty() {
+            query::<Nothing>(&call.query).map(drop)
+        } else {
+            Body::<Nothing>::read(call).map(drop)
+        }
     }
 
     fn describe(_: &mut Schemas, _: &mut Value) {}
@@ -106,8 +110,13 @@ impl<F: DeserializeOwned + ToSchema> Input for Paged<F> {
         let Window { limit, cursor } = query(&call.query)?;
         let limit = Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
         let limit = limit.ok_or_else(|| ApiError::malformed(format!("query.limit: expected 1 to {MAX_LIMIT}")))?;
-        let filters = form_urlencoded::parse(call.query.as_bytes()).filter(|(name, _)| name != "limit" && name != "cursor");
-        Ok(Self { filter: query(&form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish())?, limit, cursor })
+        let filters =
+            form_urlencoded::parse(call.query.as_bytes()).filter(|(name, _)| name != "limit" && name != "cursor");
+        Ok(Self {
+            filter: query(&form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish())?,
+            limit,
+            cursor,
+        })
     }
 
     fn describe(schemas: &mut Schemas, operation: &mut Value) {
@@ -119,7 +128,11 @@ impl<F: DeserializeOwned + ToSchema> Input for Paged<F> {
             // A query has no null: an absent filter is left out.
             fields[name] = schema["oneOf"].get(1).cloned().unwrap_or_else(|| json!({"type": schema["type"][0]}));
         }
-        let parameters = fields.as_object().into_iter().flatten().map(|(name, schema)| json!({"in": "query", "name": name, "schema": schema}));
+        let parameters = fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, schema)| json!({"in": "query", "name": name, "schema": schema}));
         operation["parameters"].as_array_mut().into_iter().for_each(|all| all.extend(parameters.clone()));
     }
 }
@@ -135,7 +148,10 @@ impl<F> Paged<F> {
         let mut pager = Pager { call, page: Page { after: None, limit: self.limit + 1, order } };
         if let Some(cursor) = &self.cursor {
             let position = decode(cursor).filter(|position| pager.cursor(*position) == *cursor);
-            pager.page.after = Some(position.ok_or_else(|| ApiError::new(Code::InvalidCursor, "The cursor did not come from this list."))?);
+            pager.page.after = Some(
+                position
+                    .ok_or_else(|| ApiError::new(Code::InvalidCursor, "The cursor did not come from this list."))?,
+            );
         }
         Ok(pager)
     }
@@ -157,7 +173,8 @@ impl Pager<'_> {
 
     /// The position, with a seal that ties it to this account, list and order.
     fn cursor(&self, position: Position) -> String {
-        let parts = ["cursor", &self.call.path, self.page.order.as_str(), &format!("{} {}", position.rank, position.id)];
+        let parts =
+            ["cursor", &self.call.path, self.page.order.as_str(), &format!("{} {}", position.rank, position.id)];
         let seal = self.call.app.vault.digest(self.call.key.account_id.0, &parts);
         BASE64.encode([&position.rank.to_be_bytes(), position.id.as_bytes().as_slice(), &seal.as_bytes()[..9]].concat())
     }

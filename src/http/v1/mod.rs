@@ -30,7 +30,16 @@ use self::{
 use crate::app::App;
 
 pub fn routes() -> Vec<Route> {
-    let tables = [account::routes, contacts::routes, tags::routes, conversations::routes, webhooks::routes, workflows::routes, runs::routes, folders::routes];
+    let tables = [
+        account::routes,
+        contacts::routes,
+        tags::routes,
+        conversations::routes,
+        webhooks::routes,
+        workflows::routes,
+        runs::routes,
+        folders::routes,
+    ];
     tables.into_iter().flat_map(|table| table()).collect()
 }
 
@@ -38,9 +47,14 @@ pub fn router() -> Router<App> {
     let mut router = Router::new();
     for route in routes().into_iter().map(Arc::new) {
         let (path, method) = (route.path, MethodFilter::try_from(route.method.clone()).expect("a standard method"));
-        router = router.route(path, on(method, async move |State(app), request: Request| pipeline::serve(app, &route, request).await));
+        router = router.route(
+            path,
+            on(method, async move |State(app), request: Request| pipeline::serve(app, &route, request).await),
+        );
     }
     router
-        .method_not_allowed_fallback(async || ApiError::new(Code::MethodNotAllowed, "the route does not take this method"))
+        .method_not_allowed_fallback(async || {
+            ApiError::new(Code::MethodNotAllowed, "the route does not take this method")
+        })
         .route("/v1/{*unknown}", any(async || ApiError::new(Code::NotFound, "there is no such route")))
 }

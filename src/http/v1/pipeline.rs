@@ -39,7 +39,11 @@ pub async fn serve(app: App, route: &Route, request: Request) -> Response {
         Ok(Reply { status, header, body }) => {
             let status = StatusCode::from_u16(status.unwrap_or(route.statuses[0])).unwrap_or_default();
             let parts = (status, AppendHeaders(header));
-            if body.is_null() { (parts.0, parts.1, ()).into_response() } else { (parts.0, parts.1, Json(body)).into_response() }
+            if body.is_null() {
+                (parts.0, parts.1, ()).into_response()
+            } else {
+                (parts.0, parts.1, Json(body)).into_response()
+            }
         }
     };
     (headers, response).into_response()
@@ -74,9 +78,13 @@ fn text(headers: &HeaderMap, name: &str) -> Option<String> {
 
 async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Key, ApiError> {
     let offered = text(headers, "authorization").unwrap_or_default();
-    let (_, secret) = offered.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(ApiError::Unauthorized)?;
+    let (_, secret) = offered
+        .split_once(' ')
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or(ApiError::Unauthorized)?;
     let key = keys::authenticate(app, secret.trim()).await?.ok_or(ApiError::Unauthorized)?;
-    let is_enabled = app.catalog().accounts.find(key.account_id, key.account_id).is_some_and(|account| account.api_enabled);
+    let is_enabled =
+        app.catalog().accounts.find(key.account_id, key.account_id).is_some_and(|account| account.api_enabled);
     if is_enabled { Ok(key) } else { Err(ApiError::Forbidden) }
 }
 
@@ -90,26 +98,38 @@ async fn count(app: &App, key: &Key, kind: CallKind, headers: &mut HeaderMap) ->
     let mut scope = app.write(key.account_id, Actor::system()).await?;
     let (calls, ends_at) = keys::count_call(&mut scope, kind).await?;
     let reset = limits::seconds_until(ends_at, scope.now);
-    let values = [("ratelimit-limit", limit.into()), ("ratelimit-remaining", limit.saturating_sub(calls).into()), ("ratelimit-reset", reset)];
+    let values = [
+        ("ratelimit-limit", limit.into()),
+        ("ratelimit-remaining", limit.saturating_sub(calls).into()),
+        ("ratelimit-reset", reset),
+    ];
     headers.extend(values.map(|(name, value): (_, u64)| (HeaderName::from_static(name), value.into())));
     if calls <= limit {
         return Ok(scope.commit().await?);
     }
     headers.insert(header::RETRY_AFTER, reset.into());
-    let refusal = ApiError::new(Code::RateLimited, format!("The account has used its {limit} {kind} calls of this minute."));
+    let refusal =
+        ApiError::new(Code::RateLimited, format!("The account has used its {limit} {kind} calls of this minute."));
     Err(refusal.with("kind", kind).with("limit", limit).with("retry_after", reset))
 }
 
 fn ids(pattern: &str, path: &str) -> Result<Vec<Uuid>, ApiError> {
     let given = pattern.split('/').zip(path.split('/')).filter(|(name, _)| name.starts_with('{'));
-    given.map(|(name, id)| id.parse().map_err(|_| ApiError::malformed(format!("path.{}: expected a UUID", name.trim_matches(['{', '}']))))).collect()
+    given
+        .map(|(name, id)| {
+            id.parse()
+                .map_err(|_| ApiError::malformed(format!("path.{}: expected a UUID", name.trim_matches(['{', '}']))))
+        })
+        .collect()
 }
 
 fn idempotency_key(route: &Route, headers: &HeaderMap) -> Result<Option<String>, ApiError> {
     match (route.idempotency, text(headers, "idempotency-key")) {
         (Idempotency::Ignored, _) | (Idempotency::Optional, None) => Ok(None),
         (_, Some(key)) if (1..=MAX_IDEMPOTENCY_KEY).contains(&key.chars().count()) => Ok(Some(key)),
-        _ => Err(ApiError::malformed(format!("headers.Idempotency-Key: expected 1 to {MAX_IDEMPOTENCY_KEY} characters"))),
+        _ => {
+            Err(ApiError::malformed(format!("headers.Idempotency-Key: expected 1 to {MAX_IDEMPOTENCY_KEY} characters")))
+        }
     }
 }
 
@@ -123,8 +143,12 @@ async fn once(call: &Call, name: &str, parts: &Parts, running: impl Future<Outpu
     match idempotency::claim(&mut scope, key, fingerprint(call, parts), answer_by).await? {
         Claim::Won => scope.commit().await?,
         Claim::Answered(first) => return serde_json::from_slice(&first).map_err(|_| abandoned()),
-        Claim::Reused => return Err(ApiError::new(Code::IdempotencyKeyReused, "The idempotency key was used with another request.")),
-        Claim::InProgress => return Err(ApiError::new(Code::IdempotencyInProgress, "The first request with this key is still running.")),
+        Claim::Reused => {
+            return Err(ApiError::new(Code::IdempotencyKeyReused, "The idempotency key was used with another request."));
+        }
+        Claim::InProgress => {
+            return Err(ApiError::new(Code::IdempotencyInProgress, "The first request with this key is still running."));
+        }
         Claim::Abandoned => return Err(abandoned()),
     }
     let answer = running.await;
@@ -151,7 +175,10 @@ async fn once(call: &Call, name: &str, parts: &Parts, running: impl Future<Outpu
 }
 
 fn abandoned() -> ApiError {
-    ApiError::new(Code::Abandoned, "The first request with this key stopped before it answered. Check its result first.")
+    ApiError::new(
+        Code::Abandoned,
+        "The first request with this key stopped before it answered. Check its result first.",
+    )
 }
 
 /// The same for two requests that differ only in how their JSON is written.
@@ -159,5 +186,7 @@ fn fingerprint(call: &Call, parts: &Parts) -> Uuid {
     let mut body = document::json(&call.body).unwrap_or_default();
     body.sort_all_objects();
     let body = hex::encode(Sha256::digest(body.to_string()));
-    call.app.vault.digest(Uuid::nil(), &[parts.method.as_str(), &call.path, call.if_match.as_deref().unwrap_or_default(), &body])
+    call.app
+        .vault
+        .digest(Uuid::nil(), &[parts.method.as_str(), &call.path, call.if_match.as_deref().unwrap_or_default(), &body])
 }

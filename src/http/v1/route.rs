@@ -73,7 +73,12 @@ impl<T: Serialize + ToSchema> Output for T {
 }
 
 /// `line` is a method and a path, and `name` a few words from which the operation's id is made.
-pub fn route<I, O, F>(line: &'static str, name: &'static str, permission: impl Into<Option<Permission>>, handler: fn(Call, I) -> F) -> Route
+pub fn route<I, O, F>(
+    line: &'static str,
+    name: &'static str,
+    permission: impl Into<Option<Permission>>,
+    handler: fn(Call, I) -> F,
+) -> Route
 where
     I: Input + Send + 'static,
     O: Output,
@@ -94,7 +99,9 @@ where
         prepare: Box::new(move |call| {
             let input = I::read(&call)?;
             let running = handler(call, input);
-            Ok(Box::pin(async move { running.await.map(|Reply { status, header, body }| Reply { status, header, body: json!(body) }) }))
+            Ok(Box::pin(async move {
+                running.await.map(|Reply { status, header, body }| Reply { status, header, body: json!(body) })
+            }))
         }),
         describe: |schemas, operation| {
             I::describe(schemas, operation);
@@ -119,7 +126,10 @@ impl Route {
     pub fn operation(&self, schemas: &mut Schemas) -> Value {
         let mut parameters = path_parameters(self.path, &json!({"type": "string", "format": "uuid"}));
         if self.idempotency != Idempotency::Ignored {
-            let (schema, required) = (json!({"type": "string", "minLength": 1, "maxLength": 255}), self.idempotency == Idempotency::Required);
+            let (schema, required) = (
+                json!({"type": "string", "minLength": 1, "maxLength": 255}),
+                self.idempotency == Idempotency::Required,
+            );
             parameters.push(json!({"in": "header", "name": "Idempotency-Key", "required": required, "schema": schema}));
         }
         if self.takes_if_match {
@@ -141,7 +151,8 @@ impl Route {
                 response["content"] = json_content(&output);
             }
         }
-        operation["responses"]["default"] = json!({"description": "Refused.", "content": json_content(&schemas.reference::<ErrorBody>())});
+        operation["responses"]["default"] =
+            json!({"description": "Refused.", "content": json_content(&schemas.reference::<ErrorBody>())});
         operation
     }
 }

@@ -78,8 +78,10 @@ fn summary(contact: &Contact) -> ContactSummary {
     ContactSummary {
         id: contact.id,
         channel: channel(contact),
-        instagram: is_on(Platform::Instagram).then(|| InstagramProfile { id: contact.identity.value().to_owned(), username: contact.username.clone() }),
-        whatsapp: is_on(Platform::Whatsapp).then(|| WhatsappProfile { phone: contact.phone.as_ref().map(|phone| phone.e164()) }),
+        instagram: is_on(Platform::Instagram)
+            .then(|| InstagramProfile { id: contact.identity.value().to_owned(), username: contact.username.clone() }),
+        whatsapp: is_on(Platform::Whatsapp)
+            .then(|| WhatsappProfile { phone: contact.phone.as_ref().map(|phone| phone.e164()) }),
         name: contact.name.clone(),
         person_id: contact.person_id,
     }
@@ -243,7 +245,11 @@ pub fn message(app: &App, message: Message) -> MessageView {
         filename: file.filename,
         cards: None,
     });
-    let platform = app.catalog().connections.get(message.connection_id).map_or(Platform::Whatsapp, |connection| connection.platform());
+    let platform = app
+        .catalog()
+        .connections
+        .get(message.connection_id)
+        .map_or(Platform::Whatsapp, |connection| connection.platform());
     MessageView {
         id: message.id,
         conversation_id: message.contact_id,
@@ -253,7 +259,9 @@ pub fn message(app: &App, message: Message) -> MessageView {
         sender: Sender { kind: message.sender_type },
         kind: message.kind,
         text: content.text,
-        attachments: files.chain(cards.map(|cards| ShownAttachment { kind: "cards", cards: Some(cards), ..Default::default() })).collect(),
+        attachments: files
+            .chain(cards.map(|cards| ShownAttachment { kind: "cards", cards: Some(cards), ..Default::default() }))
+            .collect(),
         template: content.template.map(|used| SentTemplate { name: used.name, language: used.language }),
         button: content.tap,
         reply_to_message_id: content.reply_to,

@@ -35,7 +35,12 @@ pub fn routes() -> Vec<Route> {
         route("POST /v1/webhooks/{webhookId}/rotate-secret", "Rotate webhook secret", WebhooksWrite, rotate),
         as_send(route("POST /v1/webhooks/{webhookId}/test", "Test webhook", WebhooksWrite, test)),
         route("GET /v1/webhooks/{webhookId}/deliveries", "List deliveries", WebhooksRead, deliveries),
-        as_send(route("POST /v1/webhooks/{webhookId}/deliveries/{deliveryId}/resend", "Resend delivery", WebhooksWrite, resend)),
+        as_send(route(
+            "POST /v1/webhooks/{webhookId}/deliveries/{deliveryId}/resend",
+            "Resend delivery",
+            WebhooksWrite,
+            resend,
+        )),
     ]
 }
 
@@ -98,7 +103,11 @@ fn may_read(call: &Call, events: &[String]) -> Result<(), ApiError> {
 
 async fn list(call: Call, (): ()) -> Answer<List<View>> {
     call.app.refresh().await?;
-    Ok(List { data: call.app.catalog().webhooks.of(call.key.account_id).map(|entry| view(entry)).collect(), next_cursor: None }.into())
+    Ok(List {
+        data: call.app.catalog().webhooks.of(call.key.account_id).map(|entry| view(entry)).collect(),
+        next_cursor: None,
+    }
+    .into())
 }
 
 async fn create(call: Call, Body(new): Body<NewWebhook>) -> Answer<View> {
@@ -140,7 +149,8 @@ async fn deliveries(call: Call, paged: Paged<Filter>) -> Answer<List<Delivery>> 
 
 async fn resend(call: Call, (): ()) -> Answer<Delivery> {
     let (webhook, mut scope) = (find(&call).await?, call.write().await?);
-    let delivery = log::delivery(&mut scope, call.id(1)).await?.filter(|delivery| delivery.webhook_id == webhook.id).found()?;
+    let delivery =
+        log::delivery(&mut scope, call.id(1)).await?.filter(|delivery| delivery.webhook_id == webhook.id).found()?;
     log::retry(&mut scope, &[delivery]).await?;
     let queued = log::delivery(&mut scope, call.id(1)).await?.found()?;
     scope.commit().await?;

@@ -40,7 +40,8 @@ pub fn routes() -> Vec<Route> {
         route("DELETE /v1/workflows/{workflowId}", "Delete workflow", WorkflowsWrite, delete).with_if_match(),
         as_read(route("POST /v1/workflows/{workflowId}/validate", "Validate workflow", WorkflowsRead, validate)),
         route("POST /v1/workflows/{workflowId}/publish", "Publish workflow", WorkflowsPublish, publish).with_if_match(),
-        route("POST /v1/workflows/{workflowId}/unpublish", "Unpublish workflow", WorkflowsPublish, unpublish).with_if_match(),
+        route("POST /v1/workflows/{workflowId}/unpublish", "Unpublish workflow", WorkflowsPublish, unpublish)
+            .with_if_match(),
         route("GET /v1/workflows/{workflowId}/versions", "List versions", WorkflowsRead, versions),
         route("GET /v1/workflows/{workflowId}/versions/{versionId}", "Get version", WorkflowsRead, version),
     ]
@@ -103,7 +104,11 @@ pub async fn read(call: &Call) -> Result<(Scope, Workflow), ApiError> {
 
 /// An `If-Match` that is no revision matches none.
 async fn hold(call: &Call) -> Result<(Scope, Workflow), ApiError> {
-    let wanted = call.if_match.as_deref().map(|tag| tag.trim().trim_start_matches("W/").trim_matches('"')).filter(|tag| *tag != "*");
+    let wanted = call
+        .if_match
+        .as_deref()
+        .map(|tag| tag.trim().trim_start_matches("W/").trim_matches('"'))
+        .filter(|tag| *tag != "*");
     let mut scope = call.write().await?;
     let workflow = editing::hold(&mut scope, call.id(0), wanted.map(|tag| tag.parse().unwrap_or(-1))).await?;
     Ok((scope, workflow))
@@ -111,7 +116,10 @@ async fn hold(call: &Call) -> Result<(Scope, Workflow), ApiError> {
 
 async fn list(call: Call, paged: Paged<WorkflowFilter>) -> Answer<List<View>> {
     let pager = paged.pager(&call, Order::Asc)?;
-    Ok(pager.list(stored::list(&mut call.read().await?, &paged.filter, pager.page).await?, Workflow::position).map(view).into())
+    Ok(pager
+        .list(stored::list(&mut call.read().await?, &paged.filter, pager.page).await?, Workflow::position)
+        .map(view)
+        .into())
 }
 
 async fn create(call: Call, Body(change): Body<WorkflowChange>) -> Answer<View> {
@@ -127,7 +135,9 @@ async fn get(call: Call, (): ()) -> Answer<View> {
 
 async fn update(call: Call, Body(change): Body<WorkflowChange>) -> Answer<View> {
     let (mut scope, held) = hold(&call).await?;
-    call.if_match.as_ref().ok_or_else(|| ApiError::new(Code::PreconditionRequired, "Send the workflow's revision in If-Match."))?;
+    call.if_match
+        .as_ref()
+        .ok_or_else(|| ApiError::new(Code::PreconditionRequired, "Send the workflow's revision in If-Match."))?;
     let workflow = editing::update(&mut scope, held, change).await?;
     commit(scope, workflow).await
 }
@@ -166,7 +176,9 @@ async fn unpublish(call: Call, (): ()) -> Answer<View> {
 
 async fn versions(call: Call, paged: Paged) -> Answer<List<Version>> {
     let (pager, (mut scope, workflow)) = (paged.pager(&call, Order::Desc)?, read(&call).await?);
-    Ok(pager.list(stored::versions(&mut scope, &workflow, pager.page).await?, |version| Position::at(version.number)).into())
+    Ok(pager
+        .list(stored::versions(&mut scope, &workflow, pager.page).await?, |version| Position::at(version.number))
+        .into())
 }
 
 async fn version(call: Call, (): ()) -> Answer<Version> {
@@ -185,7 +197,11 @@ async fn blocks(_: Call, (): ()) -> Answer<List<BlockType>> {
         schema["required"].as_array_mut().into_iter().for_each(|required| required.push("id".into()));
         schema["$defs"] = all["definitions"].clone();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        BlockType { kind: text(&variant["properties"]["type"]["enum"][0]), description: text(&variant["description"]), schema }
+        BlockType {
+            kind: text(&variant["properties"]["type"]["enum"][0]),
+            description: text(&variant["description"]),
+            schema,
+        }
     };
     Ok(List { data: all["variants"].as_array().into_iter().flatten().map(block).collect(), next_cursor: None }.into())
 }
