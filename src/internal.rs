@@ -25,7 +25,7 @@ pub use crate::{
     clock::Clock,
     mapping::{form::parse as parse_form, placeholder::find as find_placeholder},
     model::Phone,
-    net::Resolver,
+    net::{Resolver, builder as client_builder},
 };
 
 /// Runs a command line in this process, and returns what it printed.

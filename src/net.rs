@@ -125,7 +125,8 @@ pub fn client() -> reqwest::Result<Client> {
     builder().build()
 }
 
-fn builder() -> ClientBuilder {
+#[expect(deprecated, reason = "ring builds with a C compiler alone, and the database and S3 clients share it")]
+pub fn builder() -> ClientBuilder {
     // An error only means that it is installed already.
     drop(rustls::crypto::ring::default_provider().install_default());
     Client::builder()

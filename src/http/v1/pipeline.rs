@@ -144,10 +144,16 @@ async fn once(call: &Call, name: &str, parts: &Parts, running: impl Future<Outpu
         Claim::Won => scope.commit().await?,
         Claim::Answered(first) => return serde_json::from_slice(&first).map_err(|_| abandoned()),
         Claim::Reused => {
-            return Err(ApiError::new(Code::IdempotencyKeyReused, "The idempotency key was used with another request."));
+            return Err(ApiError::new(
+                Code::IdempotencyKeyReused,
+                "The idempotency key was used with another request.",
+            ));
         }
         Claim::InProgress => {
-            return Err(ApiError::new(Code::IdempotencyInProgress, "The first request with this key is still running."));
+            return Err(ApiError::new(
+                Code::IdempotencyInProgress,
+                "The first request with this key is still running.",
+            ));
         }
         Claim::Abandoned => return Err(abandoned()),
     }

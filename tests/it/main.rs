@@ -1,0 +1,10 @@
+//! The one test binary. It runs on SQLite, or on the PostgreSQL server that `PORTARIA_TEST_POSTGRES` names.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod api;
+mod channels;
+mod faults;
+mod gateway;
+mod harness;
+mod senders;
+mod workflows;
