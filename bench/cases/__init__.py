@@ -1,0 +1,1 @@
+"""Each case yields figures, and raises as soon as an answer is wrong."""

@@ -1,0 +1,37 @@
+"""What the cases share: the options, a folder and the large data set."""
+
+import tempfile
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import seed
+from gateway import Install
+
+
+@dataclass
+class Bench:
+    binary: Path
+    folder: Path
+    scale: float
+    postgres: str | None
+    timings: list[str] = field(default_factory=list)
+
+    def count(self, full: int, least: int = 20) -> int:
+        return max(least, round(full * self.scale))
+
+    @property
+    def seconds(self) -> float:
+        """How long one measurement lasts."""
+        return max(0.5, 5 * self.scale)
+
+    def install(self, database_url: str = "sqlite://portaria.db") -> Install:
+        return Install(self.binary, Path(tempfile.mkdtemp(dir=self.folder)), database_url)
+
+    @cached_property
+    def large(self) -> seed.Large:
+        began = time.monotonic()
+        large = seed.large(self.install(), self.count(1_000_000, least=3000))
+        self.timings.append(f"seeding {time.monotonic() - began:.0f} s (counted again in the next)")
+        return large
