@@ -72,7 +72,8 @@ SELECT {REQUEST}, :account, :direct, {ABOUT}, iif(n % 1000, 'done', 'refused'), 
 FROM numbers
 """
 RUNS = """
-INSERT INTO runs (id, account_id, workflow_id, version_id, contact_id, status, node_id, state, steps, due_at, created_at)
+INSERT INTO runs (id, account_id, workflow_id, version_id, contact_id, status, node_id, state, steps, due_at,
+    created_at)
 SELECT {id}, :account, :workflow, (SELECT version_id FROM workflows WHERE id = :workflow), {contact}, :status, :node,
     :state, 0, at + :wait, at
 FROM numbers

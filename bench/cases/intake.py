@@ -54,10 +54,10 @@ def queued(bench: Bench) -> Figures:
         check(install.count("requests") == short, "an acknowledged request was not stored")
         yield f"{short:,} requests over {CONNECTIONS} connections, until all are acknowledged", ms(burst.seconds)
         yield f"Accepting one with {short:,} waiting", us(1 / enqueue(node, numbers, short // 2).rate)
-    yield f"Starting one with {short:,} waiting", us(cost_of_starting(install, short // 2))
+    yield f"Starting one with {short:,} waiting", us(cost_of_starting(install, short // 5))
     with install.serve() as node:
         enqueue(node, numbers, long - waiting(install))
         yield f"Accepting one with {long:,} waiting", us(1 / enqueue(node, numbers, short // 2).rate)
         check(install.count("requests WHERE status = 'queued'") >= long, "requests left the queue too soon")
         yield f"Peak memory with {long:,} waiting", mib(node.peak_memory())
-    yield f"Starting one with {long:,} waiting", us(cost_of_starting(install, short // 2))
+    yield f"Starting one with {long:,} waiting", us(cost_of_starting(install, short // 5))

@@ -36,7 +36,7 @@ def publish(install: Install, node: Node, key: str, nodes: Sequence[Mapping[str,
 
 
 def runs(bench: Bench) -> Figures:
-    asleep, due, install = bench.count(100_000), bench.count(3000), bench.install()
+    asleep, due, install = bench.count(100_000), bench.count(1500), bench.install()
     with install.serve() as node:
         key = install.api_key("workflows:read,workflows:write,workflows:publish")
         waiting, working = publish(install, node, key, WAITING), publish(install, node, key, WORKING)
