@@ -6,5 +6,6 @@ mod channels;
 mod faults;
 mod gateway;
 mod harness;
+mod recipes;
 mod senders;
 mod workflows;
