@@ -5,8 +5,8 @@ use serde_json::json;
 use crate::harness::*;
 
 async fn new_key(gateway: &Gateway, name: &str, scopes: &str, lifetime: &str) -> Result<Api, String> {
-    let printed = gateway.try_cli(&["keys", "create", "--name", name, "--scopes", scopes, "--expires-in", lifetime]);
-    Ok(Api { client: Client::clone(gateway), key: printed.await?.trim().to_owned() })
+    let args = ["keys", "create", "--name", name, "--scopes", scopes, "--expires-in", lifetime];
+    Ok(Api { client: Client::clone(gateway), key: gateway.try_cli(&args).await?.trim().to_owned() })
 }
 
 #[tokio::test]
