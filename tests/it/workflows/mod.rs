@@ -1,1 +1,12 @@
-//! Tests of: workflows.
+//! Workflows, their folders and replies lists.
+
+mod blocks;
+mod crashes;
+mod editing;
+mod examples;
+mod folders;
+mod limits;
+mod outside;
+mod starting;
+mod support;
+mod validation;
