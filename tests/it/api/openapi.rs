@@ -33,3 +33,13 @@ async fn every_reference_resolves_and_the_manual_lists_every_route() {
         }
     }
 }
+
+#[tokio::test]
+async fn enumerations_are_spelled_as_on_the_wire() {
+    let document = Gateway::start().await.get("/openapi.json").await.json;
+    let rows = [("Platform", "whatsapp"), ("Permission", "contacts:read"), ("Code", "INVALID_PHONE")];
+    for (name, text) in rows {
+        let values = &document["components"]["schemas"][name]["enum"];
+        assert!(values.as_array().unwrap().contains(&Value::from(text)), "{name} is {values}");
+    }
+}
