@@ -71,7 +71,7 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_due ON deliveries (webhook_id, next_attempt_at, seq) WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX deliveries_in_line ON deliveries (webhook_id, order_key, seq)
     WHERE status = 'pending' AND order_key IS NOT NULL;
-CREATE INDEX deliveries_failed ON deliveries (account_id, seq) WHERE status = 'failed';
+CREATE INDEX deliveries_undelivered ON deliveries (account_id, status, seq) WHERE status <> 'delivered';
 CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, seq);
 CREATE INDEX deliveries_by_event ON deliveries (event_id);
 
@@ -118,6 +118,7 @@ CREATE TABLE contacts (
 );
 CREATE INDEX contacts_by_activity ON contacts (account_id, updated_at, id);
 CREATE INDEX contacts_by_last_message ON contacts (account_id, last_message_at, id) WHERE last_message_at IS NOT NULL;
+CREATE INDEX contacts_on_instagram ON contacts (account_id, last_message_at, id) WHERE platform = 'instagram';
 CREATE INDEX contacts_unread ON contacts (account_id, last_message_at, id) WHERE unread > 0;
 CREATE INDEX contacts_by_person ON contacts (person_id);
 CREATE INDEX contacts_by_name ON contacts (account_id, search_name) WHERE search_name IS NOT NULL;
@@ -241,7 +242,7 @@ CREATE INDEX requests_due ON requests (endpoint_id, due_at, seq) WHERE due_at IS
 CREATE INDEX requests_unanswered ON requests (answer_by) WHERE answer_by IS NOT NULL;
 CREATE INDEX requests_by_endpoint ON requests (endpoint_id, seq);
 CREATE INDEX requests_by_account ON requests (account_id, seq);
-CREATE INDEX requests_refused ON requests (account_id, seq) WHERE status = 'refused';
+CREATE INDEX requests_not_done ON requests (account_id, status, seq) WHERE status <> 'done';
 CREATE INDEX requests_by_subject ON requests (subject, seq);
 CREATE INDEX requests_by_age ON requests (finished_at) WHERE finished_at IS NOT NULL;
 

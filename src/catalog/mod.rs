@@ -72,6 +72,14 @@ impl Catalog {
     }
 }
 
+impl Entry<Webhook> {
+    /// What people call it.
+    pub fn label(&self) -> String {
+        let key = (self.origin == Origin::File).then_some(self.key.as_str());
+        key.or(self.description.as_deref()).or(self.url.host_str()).unwrap_or_default().to_owned()
+    }
+}
+
 impl Endpoint {
     pub fn id(&self) -> EndpointId {
         match self {

@@ -56,7 +56,7 @@ impl Channel for Uazapi {
         let body = document::json(cleaned.as_bytes()).unwrap_or(body);
         match body["EventType"].as_str() {
             Some("messages") => vec![message(&body)],
-            Some("messages_update") => receipts(&body),
+            Some("messages_update") if !list(&body["event"]["MessageIDs"]).is_empty() => receipts(&body),
             _ => vec![Item::not_understood(body)],
         }
     }

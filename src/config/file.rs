@@ -33,7 +33,8 @@ impl File {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let number = before.matches('\n').count() + 1;
             let line = text.lines().nth(number - 1).unwrap_or_default();
-            let key = line.split_once('=').map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
+            let key = line.split_once('=').map(|(key, _)| key.trim()).filter(|key| super::check_key(key).is_ok());
+            let key = key.map(|key| format!(" ({key})")).unwrap_or_default();
             anyhow!("line {number}{key}: {}", error.message())
         })
     }

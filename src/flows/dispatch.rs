@@ -119,7 +119,7 @@ fn variables(template: &Template, [body, query]: [&Given; 2], document: &Value) 
         }
         let default =
             template.defaults.iter().find(|(key, _)| mapping::is_one_of(key, &[slot])).map(|(_, default)| default);
-        let value = value.iter().chain(default).map(|value| text::one_line(value)).find(|value| !value.is_empty());
+        let value = value.iter().chain(default).map(|value| fit(value)).find(|value| !value.is_empty());
         let missing = || {
             Refusal::payload(format!(
                 "variable {slot} is missing, empty or an unreplaced placeholder, and has no default"
@@ -128,6 +128,14 @@ fn variables(template: &Template, [body, query]: [&Given; 2], document: &Value) 
         values.insert(slot.to_owned(), value.ok_or_else(missing)?);
     }
     Ok(values)
+}
+
+/// On one line, and with ActiveCampaign's `||a||b||` for ticked boxes spelled as a person would.
+fn fit(value: &str) -> String {
+    let line = text::one_line(value);
+    line.strip_prefix("||")
+        .and_then(|rest| rest.strip_suffix("||"))
+        .map_or_else(|| line.clone(), |ticked| ticked.replace("||", ", "))
 }
 
 impl From<&Value> for Given {

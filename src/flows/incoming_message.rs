@@ -260,8 +260,11 @@ pub async fn edit(
             }
             message.content.text = Some(text);
         }
-        // A template stays known, for its duplicate window.
-        None => message.content = Content { template: message.content.template, ..Content::default() },
+        None => {
+            media::withdraw(scope, contact.id, &message.content.media).await?;
+            // A template stays known, for its duplicate window.
+            message.content = Content { template: message.content.template, ..Content::default() };
+        }
     }
     messages::save(scope, &message).await.map(|()| Some(contact.subject))
 }

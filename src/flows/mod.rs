@@ -4,6 +4,7 @@ pub mod channel_updates;
 pub mod dispatch;
 pub mod endpoints;
 pub mod enrollment;
+pub mod health;
 pub mod inbound;
 mod incoming_message;
 pub mod login;

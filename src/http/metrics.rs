@@ -28,7 +28,7 @@ async fn measure(app: &App) -> Result<()> {
     for (name, backlogs) in [("deliveries", deliveries), ("requests", waiting)] {
         let oldest: Option<Timestamp> = backlogs.iter().filter_map(|(_, since)| *since).min();
         gauge!("portaria_queue_depth", "queue" => name)
-            .set(backlogs.iter().map(|(count, _)| *count as f64).sum::<f64>());
+            .set(backlogs.iter().map(|(count, _)| count).sum::<usize>() as f64);
         gauge!("portaria_queue_oldest_seconds", "queue" => name)
             .set(oldest.map(|since| app.now().since(since)).unwrap_or_default());
     }

@@ -35,7 +35,7 @@ pub fn router(app: &App) -> Router {
         .route("/openapi.json", get(async |State(app): State<App>| Json(openapi::document(&app))))
         .route("/media/{id}", get(media::download).put(media::upload))
         .merge(v1::router())
-        .merge(console::router())
+        .merge(console::router(app))
         .with_state(app.clone())
         .merge(hooks::router(app))
         .fallback(async || Refusal::new(Code::NotFound, "there is no such route"))

@@ -14,7 +14,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::bytes::RegexBuilder;
 use reqwest::header::HeaderMap;
 
-pub use run::{Work, read as preview};
+pub use run::read as preview;
 
 use crate::{
     app::App,

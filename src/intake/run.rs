@@ -103,6 +103,7 @@ fn refused(refusal: &Refusal, progress: Progress) -> Progress {
 /// Counts a request that has finished.
 pub fn count(app: &App, account: AccountId, progress: &Progress) {
     if matches!(progress.stage, Stage::Finished) {
+        metrics::counter!("portaria_logged_requests_total", "code" => progress.code.unwrap_or("OK")).increment(1);
         app.tally(account, if progress.code.is_some() { Tally::RequestRefused } else { Tally::RequestDone });
     }
 }

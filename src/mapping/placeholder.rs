@@ -14,11 +14,18 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"%[A-Za-z][A-Za-z0-9_:|*/-]{2,}%").expect("a valid pattern"));
 
+/// What a spreadsheet's cell holds when its formula fails.
+const SHEET_ERRORS: [&str; 9] =
+    ["#N/A", "#N/D", "#REF!", "#VALUE!", "#VALOR!", "#NAME?", "#NOME?", "#DIV/0!", "#ERROR!"];
+
 /// The first placeholder in `text`.
 pub fn find(text: &str) -> Option<&str> {
     let mut words = text.split_whitespace().peekable();
     if words.peek().is_some() && words.all(|word| word == "undefined") {
         return Some("undefined");
+    }
+    if SHEET_ERRORS.contains(&text.trim()) {
+        return Some(text.trim());
     }
     MARKUP.find(text).map(|found| found.as_str()).or_else(|| tag(text))
 }

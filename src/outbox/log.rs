@@ -69,13 +69,13 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// A status is spelled out, since only then can an index that covers one status be used.
+    /// A status is spelled out, in the words of the index that leaves out what was delivered, or that index would not be used.
     fn apply(self, query: Sql) -> Sql {
         let query = query.filter("AND d.id = ?", self.id).filter("AND d.webhook_id = ?", self.webhook);
         query.filter("AND d.event_id = ?", self.event).push(match self.status {
-            Some(DeliveryStatus::Pending) => "AND d.status = 'pending'",
+            Some(DeliveryStatus::Pending) => "AND d.status <> 'delivered' AND d.status = 'pending'",
             Some(DeliveryStatus::Delivered) => "AND d.status = 'delivered'",
-            Some(DeliveryStatus::Failed) => "AND d.status = 'failed'",
+            Some(DeliveryStatus::Failed) => "AND d.status <> 'delivered' AND d.status = 'failed'",
             None => "",
         })
     }
@@ -97,6 +97,22 @@ pub async fn deliveries(scope: &mut Scope, filter: Filter, page: Page) -> Result
 
 pub async fn delivery(scope: &mut Scope, id: DeliveryId) -> Result<Option<Delivery>> {
     Ok(deliveries(scope, Filter { id: Some(id), ..Filter::default() }, Page::newest(1)).await?.pop())
+}
+
+/// How many deliveries have a status, up to `most`.
+pub async fn count(scope: &mut Scope, status: DeliveryStatus, most: usize) -> Result<usize> {
+    let query = sql("SELECT count(*) FROM (SELECT 1 FROM deliveries d WHERE d.account_id = ?").bind(&scope.account);
+    Filter { status: Some(status), ..Filter::default() }.apply(query).limit(most).push(") AS counted").one(scope).await
+}
+
+/// Whether the last attempt at any of a webhook's latest deliveries went wrong.
+pub async fn is_failing(scope: &mut Scope, webhook: WebhookId) -> Result<bool> {
+    let last: Option<Option<u32>> = sql("SELECT http_status FROM attempts WHERE delivery_seq IN")
+        .push("(SELECT seq FROM deliveries WHERE webhook_id = ? ORDER BY seq DESC LIMIT 1000) ORDER BY ended_at DESC LIMIT 1")
+        .bind(&webhook)
+        .optional(scope)
+        .await?;
+    Ok(last.is_some_and(|status| !matches!(status, Some(200..300))))
 }
 
 pub async fn attempts(scope: &mut Scope, delivery: &Delivery) -> Result<Vec<Attempt>> {

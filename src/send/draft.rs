@@ -75,6 +75,9 @@ impl Draft {
             Some(DraftAttachment::File { media_id, filename }) => {
                 content.media = file(MediaKind::File, media_id, filename)
             }
+            Some(DraftAttachment::Cards { cards }) if cards.is_empty() => {
+                return Err(Unfit::invalid("empty", "attachments[0].cards").into());
+            }
             Some(DraftAttachment::Cards { cards }) => content.cards = cards,
             None => {}
         }

@@ -212,7 +212,7 @@ pub fn check_media(
     let (family, subtype) = content_type.split_once('/').unwrap_or_default();
     let reason = if family.parse().unwrap_or(MediaKind::File) != kind {
         "type_mismatch"
-    } else if !subtypes.contains(&subtype) {
+    } else if !subtypes.contains(&subtype) || (kind == MediaKind::File && family != "application") {
         "content_type"
     } else if size > max_mib * MIB {
         "too_large"

@@ -11,8 +11,8 @@ pub mod status;
 use std::{sync::Arc, time::Duration};
 
 pub use draft::{Draft, DraftAttachment, DraftTemplate, template_content};
-pub use fit::{BadMedia, Unfit, check as check_fit};
-pub use policy::{Existing, Once, REPLY_WINDOW, window_closes_at};
+pub use fit::{Unfit, check as check_fit};
+pub use policy::{Existing, Once, window_closes_at};
 
 use crate::{
     app::{App, Scope},

@@ -17,6 +17,26 @@ pub struct AiChange {
 impl AiChange {
     /// A person has taken the conversation over.
     pub const TAKEN_OVER: Self = Self { is_ai_enabled: None, external_ai_enabled: Some(false), paused_until: None };
+
+    pub fn pause(until: Timestamp) -> Self {
+        Self { paused_until: Some(Some(until)), ..Self::default() }
+    }
+}
+
+text_enum! {
+    /// The choices of the inbox's menu. Each ends a pause.
+    pub enum AiMode {
+        External = "external",
+        Own = "own",
+        Off = "off",
+    }
+}
+
+impl AiMode {
+    pub fn change(self) -> AiChange {
+        let is_ai_enabled = (self != Self::External).then_some(self == Self::Own);
+        AiChange { is_ai_enabled, external_ai_enabled: Some(self == Self::External), paused_until: Some(None) }
+    }
 }
 
 /// A pause also turns the external AI off, and it stays off when the pause ends.

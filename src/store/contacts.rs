@@ -89,8 +89,15 @@ pub async fn hold(scope: &mut Scope, mut id: ContactId) -> Result<Option<Contact
 }
 
 pub async fn find(scope: &mut Scope, identity: &Identity) -> Result<Option<Contact>> {
-    let query = select().push("WHERE c.id = (SELECT contact_id FROM identities WHERE subject = ?)");
-    query.bind(&scope.subject(identity)).optional(scope).await
+    by_subject(scope, Some(scope.subject(identity))).await
+}
+
+pub async fn by_subject(scope: &mut Scope, subject: Option<Subject>) -> Result<Option<Contact>> {
+    select()
+        .push("WHERE c.id = (SELECT contact_id FROM identities WHERE subject = ?)")
+        .bind(&subject)
+        .optional(scope)
+        .await
 }
 
 /// The contacts with these ids, which must have come from the account's own rows.
@@ -153,7 +160,11 @@ pub async fn conversations(scope: &mut Scope, filter: Conversations, page: Page)
         .push("WHERE c.account_id = ? AND c.last_message_at IS NOT NULL")
         .bind(&scope.account)
         .push(filter.unread.map_or("", |unread| if unread { "AND c.unread > 0" } else { "AND c.unread = 0" }))
-        .filter("AND c.platform = ?", filter.platform)
+        .push(match filter.platform {
+            Some(Platform::Instagram) => "AND c.platform = 'instagram'",
+            Some(Platform::Whatsapp) => "AND c.platform = 'whatsapp'",
+            None => "",
+        })
         .since("AND c.last_message_at > ?", filter.after, page)
         .page("c.last_message_at", "c.id", page)
         .all(scope)

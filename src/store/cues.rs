@@ -6,7 +6,7 @@ use uuid::Uuid;
 use crate::{
     app::Scope,
     db::{Conn, Result, sql},
-    model::{AccountId, ConnectionId, ContactId, Timestamp},
+    model::{AccountId, ConnectionId, ContactId},
 };
 
 /// Rings when the engine has work.
@@ -44,7 +44,6 @@ record! {
         pub contact_id: ContactId,
         pub cue: Cue,
         pub depth: u32,
-        pub created_at: Timestamp,
     }
 }
 

@@ -11,14 +11,14 @@ use super::{
 use crate::{
     app::Scope,
     catalog::Origin,
-    db::{Conn, Result, Sql, sql},
+    db::{Conn, DbError, Result, Sql, sql},
     events::EventKind,
     mapping,
     model::{
         AccountId, ContactId, FieldId,
         field::{Definition, FieldType},
         new_id,
-        text::caseless,
+        text::{self, caseless},
     },
 };
 
@@ -42,6 +42,20 @@ pub struct FieldValue {
     pub kind: FieldType,
     /// Text or a number. It is null only in the event that tells of its clearing.
     pub value: Value,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FieldError {
+    #[error("the key is blank or too long")]
+    Key,
+    #[error("another field has this key")]
+    Taken,
+    #[error("the name is blank or too long")]
+    Name,
+    #[error("a dropdown needs options, and only a dropdown takes them")]
+    Options,
+    #[error(transparent)]
+    Db(#[from] DbError),
 }
 
 impl Field {
@@ -80,10 +94,25 @@ pub async fn declare(conn: &mut Conn, account: AccountId, key: &str, definition:
     insert(account, key, Origin::File, definition).push(REDEFINE).push("RETURNING id").one(conn).await
 }
 
-/// Creates a field or confirms a pending one. False when the file declares that key.
-pub async fn define(scope: &mut Scope, key: &str, definition: &Definition) -> Result<bool> {
-    let upsert = insert(scope.account, key, Origin::User, definition).push(REDEFINE);
-    Ok(upsert.push("WHERE custom_fields.origin <> 'file'").run(scope).await? > 0)
+pub async fn create(scope: &mut Scope, key: &str, definition: Definition) -> Result<(), FieldError> {
+    let key = text::name(key).ok_or(FieldError::Key)?;
+    if by_key(&all(scope).await?, &key).is_some() {
+        return Err(FieldError::Taken);
+    }
+    define(scope, &key, definition).await
+}
+
+/// Changes a field, which also confirms one that is pending.
+pub async fn define(scope: &mut Scope, key: &str, definition: Definition) -> Result<(), FieldError> {
+    let key = text::name(key).ok_or(FieldError::Key)?;
+    let definition = Definition { name: text::name(&definition.name).ok_or(FieldError::Name)?, ..definition };
+    definition.check().map_err(|_| FieldError::Options)?;
+    let upsert = insert(scope.account, &key, Origin::User, &definition).push(REDEFINE);
+    if upsert.push("WHERE custom_fields.origin <> 'file'").run(scope).await? > 0 {
+        Ok(())
+    } else {
+        Err(FieldError::Taken)
+    }
 }
 
 /// Makes a pending text field. The flag is false when another request got there first.

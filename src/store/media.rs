@@ -7,7 +7,11 @@ use uuid::Uuid;
 use crate::{
     app::Scope,
     db::{Conn, Result, sql},
-    model::{AccountId, ConnectionId, ContactId, MediaId, Timestamp, message::MediaSource, new_id},
+    model::{
+        AccountId, ConnectionId, ContactId, MediaId, Timestamp,
+        message::{Attachment, MediaSource},
+        new_id,
+    },
 };
 
 /// How long received media lasts.
@@ -123,6 +127,13 @@ const FORGET: &str = "UPDATE media SET state = 'gone', contact_id = NULL, source
 /// Makes a contact's media expire now.
 pub async fn disown(scope: &mut Scope, contact: ContactId) -> Result<()> {
     sql(FORGET).push("expires_at = ? WHERE contact_id = ?").with(cells![scope.now, contact]).run(scope).await.map(drop)
+}
+
+/// Makes the received files of a withdrawn message expire now.
+pub async fn withdraw(scope: &mut Scope, contact: ContactId, files: &[Attachment]) -> Result<()> {
+    let ids: Vec<_> = files.iter().map(|file| file.media_id).collect();
+    let update = sql(FORGET).push("expires_at = ? WHERE contact_id = ? AND id IN").with(cells![scope.now, contact]);
+    update.list(&ids).run(scope).await.map(drop)
 }
 
 pub async fn expired(conn: &mut Conn, now: Timestamp, most: usize) -> Result<Vec<MediaId>> {

@@ -43,8 +43,6 @@ record! {
         pub account_id: AccountId,
         #[serde(skip)]
         pub endpoint_id: EndpointId,
-        #[serde(skip)]
-        pub subject: Option<Subject>,
         /// The slug, or the template's key.
         pub target: String,
         pub status: RequestStatus,
@@ -168,7 +166,7 @@ pub async fn advance(scope: &mut Scope, id: RequestId, message: Option<MessageId
 }
 
 fn select() -> Sql {
-    sql("SELECT r.seq, r.id, r.account_id, r.endpoint_id, r.subject, r.status, r.code, r.error, r.contact_id, r.message_id,")
+    sql("SELECT r.seq, r.id, r.account_id, r.endpoint_id, r.status, r.code, r.error, r.contact_id, r.message_id,")
         .push("r.failures, r.arrived_at, r.finished_at, (SELECT key FROM catalog WHERE id = r.endpoint_id) AS target FROM requests r")
 }
 
@@ -189,15 +187,18 @@ pub struct Filter {
 }
 
 pub async fn list(scope: &mut Scope, filter: &Filter, page: Page) -> Result<Vec<Request>> {
+    // Each way of asking is worded for the one index that serves it.
+    let status = filter.status.or(filter.code.as_ref().map(|_| RequestStatus::Refused));
+    let is_by_endpoint = filter.endpoint.is_some() && status.is_none_or(|status| status == RequestStatus::Done);
     select()
-        .push("WHERE r.account_id = ?")
+        .push(if is_by_endpoint { "WHERE coalesce(r.account_id, r.account_id) = ?" } else { "WHERE r.account_id = ?" })
         .bind(&scope.account)
         .filter("AND r.endpoint_id = ?", filter.endpoint)
         .filter("AND r.code = ?", filter.code.clone())
-        .push(match filter.status {
-            Some(RequestStatus::Queued) => "AND r.status = 'queued'",
+        .push(match status {
+            Some(RequestStatus::Queued) => "AND r.status <> 'done' AND r.status = 'queued'",
             Some(RequestStatus::Done) => "AND r.status = 'done'",
-            Some(RequestStatus::Refused) => "AND r.status = 'refused'",
+            Some(RequestStatus::Refused) => "AND r.status <> 'done' AND r.status = 'refused'",
             None => "",
         })
         .page_by("r.seq", page)

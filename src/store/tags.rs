@@ -68,6 +68,16 @@ pub async fn create(scope: &mut Scope, name: &str) -> Result<Tag, TagError> {
     Ok(tag)
 }
 
+pub async fn find_or_create(scope: &mut Scope, name: &str) -> Result<Tag, TagError> {
+    if let Some(tag) = named(scope, name).await? {
+        return Ok(tag);
+    }
+    match create(scope, name).await {
+        Err(TagError::Exists(id)) => get(scope, id).await?.ok_or(TagError::Exists(id)),
+        created => created,
+    }
+}
+
 pub async fn rename(scope: &mut Scope, old: Tag, name: &str) -> Result<Tag, TagError> {
     let tag = Tag { name: text::name(name).ok_or(TagError::BadName)?, ..old.clone() };
     if tag.name != old.name {

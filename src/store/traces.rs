@@ -29,7 +29,7 @@ text_enum! {
 record! {
     pub struct Trace {
         rank: i64,
-        id: Option<Uuid>,
+        pub id: Uuid,
         label: String,
         created_at: Timestamp,
         body: Option<Bytes>,
@@ -54,7 +54,7 @@ impl Trace {
         }
     }
 
-    fn mentions(&self, phones: &[Phone]) -> bool {
+    pub fn mentions(&self, phones: &[Phone]) -> bool {
         [self.label.as_bytes(), self.body.as_deref().unwrap_or_default()].iter().any(|raw| {
             let text = percent_decode(raw).decode_utf8_lossy();
             phones.iter().any(|phone| phone.appears_in(&text))
@@ -75,20 +75,23 @@ impl Log {
         self.select().push("WHERE subject IN").list(subjects).push("ORDER BY rank").all(scope).await
     }
 
-    /// The rows without a subject that hold one of `phones`.
+    /// A page of the rows that have no subject.
+    pub async fn strays(self, scope: &mut Scope, page: Page) -> Result<Vec<Trace>> {
+        // `coalesce` keeps the planner on the index of subjects.
+        let query =
+            self.select().push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?").bind(&scope.account);
+        if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) }
+            .all(scope)
+            .await
+    }
+
+    /// Those of them that hold one of `phones`.
     pub async fn mentioning(self, scope: &mut Scope, phones: &[Phone]) -> Result<Vec<Trace>> {
         let (mut page, mut found) = (Page::oldest(READ_AT_ONCE), Vec::new());
         loop {
-            // `coalesce` keeps the planner on the index of subjects.
-            let query = self
-                .select()
-                .push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?")
-                .bind(&scope.account);
-            let query =
-                if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) };
-            let rows: Vec<Trace> = query.all(scope).await?;
+            let rows = self.strays(scope, page).await?;
             let Some(last) = rows.last() else { return Ok(found) };
-            page = page.after(Some(Position { rank: last.rank, id: last.id.unwrap_or_default() }));
+            page = page.after(Some(Position { rank: last.rank, id: last.id }));
             found.extend(rows.into_iter().filter(|row| row.mentions(phones)));
         }
     }

@@ -122,7 +122,43 @@ text_enum! {
     }
 }
 
+/// The fields of buttons, attachments and templates. The API refuses any other there; a graph keeps it.
+const MESSAGE_FIELDS: [&str; 13] = [
+    "type",
+    "id",
+    "title",
+    "url",
+    "media_id",
+    "filename",
+    "cards",
+    "subtitle",
+    "image_url",
+    "buttons",
+    "name",
+    "language",
+    "body_variables",
+];
+
+fn keep_message_fields(part: &mut Value) {
+    match part {
+        Value::Array(items) => items.iter_mut().for_each(keep_message_fields),
+        Value::Object(fields) => {
+            fields.retain(|name, _| MESSAGE_FIELDS.contains(&name.as_str()));
+            fields.values_mut().for_each(keep_message_fields);
+        }
+        _ => {}
+    }
+}
+
 impl Block {
+    pub fn read(node: &Value) -> serde_json::Result<Self> {
+        let mut node = node.clone();
+        for name in ["buttons", "attachments", "template"] {
+            node.get_mut(name).into_iter().for_each(keep_message_fields);
+        }
+        serde_json::from_value(node)
+    }
+
     /// Each node that it may lead to, with the field that names it.
     pub fn exits(&self) -> Vec<(String, &str)> {
         let named: Vec<(String, Option<&String>)> = match self {

@@ -16,6 +16,7 @@ use crate::{
 const MAX_NODES: usize = 200;
 const MAX_GRAPH_BYTES: usize = 256 * 1024;
 const MAX_ID_BYTES: usize = 64;
+const TRIGGER_NODE: &str = "(trigger)";
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Definition {
@@ -122,7 +123,7 @@ impl Graph {
                 format!("a graph has at most {MAX_NODES} nodes and {MAX_GRAPH_BYTES} bytes"),
             );
         }
-        let (mut nodes, mut findings, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut nodes, mut findings, mut ids) = (Vec::new(), Vec::new(), HashSet::from([TRIGGER_NODE]));
         for (index, node) in raw.iter().enumerate() {
             let id = node["id"].as_str().filter(|id| (1..=MAX_ID_BYTES).contains(&id.len()) && !id.contains('\0'));
             let parsed = match id {
@@ -130,7 +131,7 @@ impl Graph {
                     Err(Finding::new("invalid_id", "id", format!("a node needs an id of 1 to {MAX_ID_BYTES} bytes")))
                 }
                 Some(id) if !ids.insert(id) => Err(Finding::new("duplicate_id", "id", "another node has this id")),
-                Some(id) => Block::deserialize(node)
+                Some(id) => Block::read(node)
                     .map(|block| Node { id: id.to_owned(), block })
                     .map_err(|error| Finding::new("invalid_block", "", error)),
             };
@@ -159,9 +160,17 @@ impl Graph {
 }
 
 impl Definition {
-    /// A stored definition has passed [`Self::check`].
+    /// The graph of a definition that has passed [`Self::check`]. A trigger's replies list is posted first,
+    /// unless a block says when.
     pub fn graph(&self) -> Graph {
-        Graph::parse(&self.graph).unwrap_or_default()
+        let mut graph = Graph::parse(&self.graph).unwrap_or_default();
+        let has_list = self.trigger.as_ref().is_some_and(|trigger| trigger.replies_list_id.is_some());
+        if has_list && !graph.nodes.iter().any(|node| matches!(node.block, Block::ReplyToComment { .. })) {
+            let start = graph.start.replace(TRIGGER_NODE.to_owned());
+            let block = Block::ReplyToComment { replies_list_id: None, next: start.clone(), on_error: start };
+            graph.nodes.push(Node { id: TRIGGER_NODE.to_owned(), block });
+        }
+        graph
     }
 
     pub fn connection_id(&self) -> Option<ConnectionId> {

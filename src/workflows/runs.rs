@@ -8,7 +8,7 @@ use crate::{
     app::Scope,
     db::{Conn, Page, Position, Result, sql},
     model::{AccountId, ContactId, MessageId, RunId, Timestamp, VersionId, WorkflowId},
-    store::cues,
+    store::{contacts, cues},
 };
 
 text_enum! {
@@ -120,9 +120,13 @@ pub async fn get(scope: &mut Scope, id: RunId) -> Result<Option<Run>> {
 }
 
 pub async fn list(scope: &mut Scope, workflow: WorkflowId, filter: &RunFilter, page: Page) -> Result<Vec<Run>> {
+    let contact = match filter.contact_id {
+        Some(id) => Some(contacts::get(scope, id).await?.map_or(id, |contact| contact.id)),
+        None => None,
+    };
     sql("SELECT * FROM runs WHERE workflow_id = ?")
         .bind(&workflow)
-        .filter("AND contact_id = ?", filter.contact_id)
+        .filter("AND contact_id = ?", contact)
         .filter("AND status = ?", filter.status)
         .since("AND created_at > ?", filter.started_after, page)
         .filter("AND created_at < ?", filter.started_before)

@@ -43,7 +43,10 @@ async fn start(scope: &mut Scope, version: &Version, contact: &Contact, state: S
         version_id: version.id,
         contact_id: contact.id,
         status: RunStatus::Queued,
-        node_id: version.definition.graph["start"].as_str().map(str::to_owned),
+        node_id: match state.comment_id {
+            Some(_) => version.definition.graph().start,
+            None => version.definition.graph["start"].as_str().map(str::to_owned),
+        },
         reason: None,
         state,
         steps: 0,
@@ -100,6 +103,19 @@ pub(super) async fn from_run(
 
 /// Wakes the runs that a cue answers, and starts those that it triggers.
 pub async fn on_cue(app: &App, given: &Given) -> db::Result<()> {
+    match follow(app, given).await {
+        // It would fail again, and hold up every cue behind it.
+        Err(error) if !error.is_unavailable() => {
+            tracing::error!(contact = %given.contact_id, %error, "a trigger failed on the database, and was dropped");
+            let mut tx = app.db.write().await?;
+            cues::take(&mut tx, given).await?;
+            tx.commit().await
+        }
+        result => result,
+    }
+}
+
+async fn follow(app: &App, given: &Given) -> db::Result<()> {
     let mut scope = app.write(given.account_id, Actor::system()).await?;
     let contact = contacts::hold(&mut scope, given.contact_id).await?;
     let (true, Some(contact)) = (cues::take(&mut scope, given).await?, contact) else { return scope.commit().await };

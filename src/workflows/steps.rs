@@ -19,6 +19,7 @@ use crate::{
     mapping,
     model::{
         MessageId, RepliesListId, Timestamp,
+        field::MAX_VALUE_CHARS,
         message::{Content, MessageStatus, SenderType},
         text,
     },
@@ -27,7 +28,7 @@ use crate::{
         ai::{self, AiChange},
         contacts::{self, Contact},
         fields,
-        history::{self, Change},
+        history::Change,
         messages,
         tags::{self, TagError},
     },
@@ -132,9 +133,9 @@ pub async fn take(
         },
         Block::Handoff { pause_automations, .. } => {
             ai::set(scope, contact, AiChange::TAKEN_OVER).await?;
-            (contact.unread, contact.automations_paused) = (contact.unread.max(1), *pause_automations);
-            contacts::save(scope, contact).await?;
-            history::add(scope, contact.id, Change::HandedOff, "").await?;
+            contact.unread = contact.unread.max(1);
+            contacts::change(scope, contact, Change::HandedOff, "").await?;
+            contacts::pause_automations(scope, contact, *pause_automations).await?;
             go(block.next())
         }
     })
@@ -227,7 +228,7 @@ fn responded(block: &Block, response: &Value) -> Move {
 }
 
 async fn holds(scope: &mut Scope, contact: &Contact, test: &Test) -> Result<bool> {
-    let number = |value: &str| value.trim().replace(',', ".").parse::<f64>().ok();
+    let number = |value: &str| value.trim().replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite());
     Ok(match test {
         Test::Tagged { tag } => {
             tags::of(scope, contact.id).await?.iter().any(|each| text::caseless(&each.name) == text::caseless(tag))
@@ -245,17 +246,15 @@ async fn holds(scope: &mut Scope, contact: &Contact, test: &Test) -> Result<bool
 }
 
 async fn retag(scope: &mut Scope, contact: &mut Contact, name: &str, is_added: bool) -> Result<()> {
-    let tag = match tags::named(scope, name).await? {
-        None if is_added => match tags::create(scope, name).await {
-            Err(TagError::Db(error)) => return Err(error),
-            _ => tags::named(scope, name).await?,
-        },
-        found => found,
-    };
-    match tag {
-        Some(tag) if is_added => tags::add(scope, contact, &tag).await,
-        Some(tag) => tags::remove(scope, contact, &tag).await,
-        None => Ok(()),
+    if !is_added {
+        let Some(tag) = tags::named(scope, name).await? else { return Ok(()) };
+        return tags::remove(scope, contact, &tag).await;
+    }
+    match tags::find_or_create(scope, name).await {
+        Ok(tag) => tags::add(scope, contact, &tag).await,
+        Err(TagError::Db(error)) => Err(error),
+        // Validation has refused a name that no tag can have.
+        Err(_) => Ok(()),
     }
 }
 
@@ -266,7 +265,7 @@ async fn set_field(scope: &mut Scope, contact: &mut Contact, block: &Block, key:
     let accepted = if text.trim().is_empty() {
         Ok(Value::Null)
     } else {
-        field.definition.accept(value).or_else(|_| field.definition.read(&text))
+        field.definition.accept(value).or_else(|_| field.definition.read(text::start(&text, MAX_VALUE_CHARS)))
     };
     match accepted {
         Ok(value) => fields::set(scope, contact, field, value).await.map(|()| go(block.next())),

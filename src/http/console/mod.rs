@@ -1,3 +1,107 @@
-pub fn router() -> axum::Router<crate::app::App> {
-    axum::Router::new()
+//! The console: pages made on the server, which call the same functions as the API and the commands.
+
+mod access;
+mod charts;
+mod contacts;
+mod deliveries;
+mod endpoints;
+mod error;
+mod fields;
+mod forms;
+mod guard;
+mod inbox;
+mod keys;
+mod layout;
+mod mapping;
+mod overview;
+mod parts;
+mod requests;
+mod templates;
+mod timeline;
+mod viewer;
+mod webhooks;
+mod words;
+mod workflows;
+
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    middleware::{from_fn, from_fn_with_state},
+    response::Redirect,
+    routing::{any, get, post},
+};
+use tower_http::set_header::SetResponseHeaderLayer;
+
+use self::{error::Failure, viewer::Viewer};
+use crate::app::App;
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; media-src 'self'; \
+                      connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("/console/assets/console.css", "text/css; charset=utf-8", include_str!("assets/console.css")),
+    ("/console/assets/console.js", "text/javascript; charset=utf-8", include_str!("assets/console.js")),
+    ("/console/assets/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
+];
+
+pub fn router(app: &App) -> Router<App> {
+    let for_owners = Router::new()
+        .route("/console/keys", get(keys::list).post(keys::create))
+        .route("/console/keys/{id}/revoke", post(keys::revoke))
+        .route("/console/audit", get(keys::audit))
+        .route("/console/endpoints/{id}/rotate", post(endpoints::rotate))
+        .route("/console/webhooks/new", post(webhooks::create))
+        .route("/console/webhooks/{id}/rotate", post(webhooks::rotate))
+        .route("/console/webhooks/{id}/delete", post(webhooks::delete))
+        .route_layer(from_fn(guard::owners_only));
+    let for_users = Router::new()
+        .route("/console", get(overview::page))
+        .route("/console/logout", post(access::log_out))
+        .route("/console/search", get(timeline::search))
+        .route("/console/requests", get(requests::list).post(requests::replay_all))
+        .route("/console/requests/{id}", get(requests::show).post(requests::replay))
+        .route("/console/deliveries", get(deliveries::list).post(deliveries::retry_all))
+        .route("/console/deliveries/{id}", get(deliveries::show).post(deliveries::retry))
+        .route("/console/endpoints", get(endpoints::list).post(endpoints::create))
+        .route("/console/endpoints/{id}", get(endpoints::show).post(endpoints::edit_mapping))
+        .route("/console/endpoints/{id}/settings", post(endpoints::save_settings))
+        .route("/console/fields", get(fields::list).post(fields::define))
+        .route("/console/templates", get(templates::list).post(templates::sync))
+        .route("/console/webhooks", get(webhooks::list))
+        .route("/console/webhooks/{id}/test", post(webhooks::test))
+        .route("/console/webhooks/{id}/pause", post(webhooks::pause))
+        .route("/console/contacts", get(contacts::list))
+        .route("/console/contacts/{id}", get(contacts::show).post(contacts::change))
+        .route("/console/contacts/{id}/export", get(contacts::export))
+        .route("/console/contacts/{id}/erase", post(contacts::erase))
+        .route("/console/inbox", get(inbox::list))
+        .route("/console/inbox/{id}", get(inbox::show).post(inbox::reply))
+        .route("/console/inbox/{id}/ai", post(inbox::set_ai))
+        .route("/console/inbox/{id}/unread", post(inbox::mark_unread))
+        .route("/console/workflows", get(workflows::list).post(workflows::create))
+        .route("/console/folders", post(workflows::create_folder))
+        .route("/console/workflows/{id}", get(workflows::editor::show).post(workflows::editor::save))
+        .route("/console/workflows/{id}/withdraw", post(workflows::withdraw))
+        .route("/console/runs/{id}", get(workflows::show_run))
+        .route("/console/{*unknown}", any(async |_: Viewer| Failure::NotFound))
+        .merge(for_owners)
+        .route_layer(from_fn(guard::users_only));
+    let pages = Router::new()
+        .route("/console/", get(async || Redirect::to("/console")))
+        .route("/console/login", get(access::page).post(access::log_in))
+        .route("/console/preferences", post(access::prefer))
+        .merge(for_users)
+        .route_layer(from_fn_with_state(app.clone(), guard::every_page));
+    let fixed = |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    ASSETS
+        .into_iter()
+        .fold(pages, |router, (path, kind, text)| {
+            router.route(
+                path,
+                get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")], text)),
+            )
+        })
+        .route_layer(fixed(header::CONTENT_SECURITY_POLICY, POLICY))
+        .route_layer(fixed(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .route_layer(fixed(header::REFERRER_POLICY, "same-origin"))
+        .route_layer(fixed(header::CACHE_CONTROL, "no-store"))
 }

@@ -1,0 +1,188 @@
+//! Inbound endpoints.
+
+use std::sync::Arc;
+
+use maud::{Markup, html};
+
+use super::{
+    error::{Failure, Page},
+    forms::choice,
+    layout::done,
+    mapping::{self, Editor},
+    parts::{Tone, badge, empty, table},
+    viewer::Viewer,
+    words::Notice,
+};
+use crate::{
+    catalog::{Entry, Origin},
+    config::{AuthMode, Inbound, Mode},
+    flows::endpoints::{self, EndpointError},
+};
+
+fn find(v: &Viewer) -> Result<Arc<Entry<Inbound>>, Failure> {
+    v.app.catalog().inbound.find(v.account(), v.id()?).cloned().ok_or(Failure::NotFound)
+}
+
+fn badges(v: &Viewer, endpoint: &Entry<Inbound>) -> Markup {
+    html! {
+        (if endpoint.active { badge(Tone::Good, v.t("On", "Ligado")) } else { badge(Tone::Bad, v.t("Off", "Desligado")) })
+        @if endpoint.mode == Mode::Queued { " " (badge(Tone::Plain, v.t("Queued", "Com fila"))) }
+        @if endpoint.auth_mode == AuthMode::Public { " " (badge(Tone::Busy, v.t("Public", "Público"))) }
+        @if endpoint.origin == Origin::File { " " (v.read_only_badge()) }
+    }
+}
+
+fn controls(v: &Viewer, settings: &Inbound) -> Markup {
+    let access = [
+        choice(AuthMode::SecretRequired, v.t("Only with the secret", "Só com o segredo")),
+        choice(AuthMode::Public, v.t("Anyone with the URL", "Qualquer um com a URL")),
+    ];
+    let modes = [
+        choice(Mode::Direct, v.t("At once, refusing a burst", "Na hora, recusando picos")),
+        choice(Mode::Queued, v.t("Through a queue, taking all", "Por uma fila, aceitando tudo")),
+    ];
+    html! {
+        (v.select("auth_mode", v.t("Who may post", "Quem pode enviar"), settings.auth_mode.as_str(), access))
+        (v.select("mode", v.t("Requests run", "As requisições rodam"), settings.mode.as_str(), modes))
+    }
+}
+
+fn apply_controls(v: &Viewer, settings: &mut Inbound) {
+    settings.auth_mode = v.parsed("auth_mode").unwrap_or(settings.auth_mode);
+    settings.mode = v.parsed("mode").unwrap_or(settings.mode);
+    settings.active = v.parsed("active").unwrap_or(settings.active);
+    settings.secret_header = v.sent("secret_header").unwrap_or(&settings.secret_header).trim().to_owned();
+}
+
+pub async fn list(v: Viewer) -> Page {
+    let catalog = v.app.catalog();
+    let all: Vec<_> = catalog.inbound.of(v.account()).collect();
+    let content = html! {
+        p.soft { (v.t("An endpoint turns what a form, a CRM or n8n posts into a contact.", "Um endpoint transforma em contato o que um formulário, um CRM ou o n8n envia.")) }
+        @if all.is_empty() {
+            (empty(v.t("There is no endpoint yet. Create the first below.", "Ainda não há endpoint. Crie o primeiro abaixo.")))
+        } @else {
+            (table(&["Endpoint", v.t("Status", "Situação"), v.t("Takes", "Extrai")], html! {
+                @for endpoint in all {
+                    tr {
+                        td { a href={ "/console/endpoints/" (endpoint.id) } { strong { (endpoint.key) } } }
+                        td { (badges(&v, endpoint)) }
+                        td.soft { (endpoint.variable_mapping.keys().cloned().collect::<Vec<_>>().join(", ")) }
+                    }
+                }
+            }))
+        }
+        section.card {
+            h2 { (v.t("New endpoint", "Novo endpoint")) }
+            (v.action("/console/endpoints", html! {
+                div.toolbar {
+                    (v.hinted_input("slug", v.t("Name in the URL", "Nome na URL"), "", "site-leads"))
+                    (controls(&v, &Inbound::default()))
+                    button.primary { (v.t("Create", "Criar")) }
+                }
+            }))
+        }
+    };
+    v.page("Endpoints", content)
+}
+
+pub async fn create(v: Viewer) -> Page {
+    let mut settings = Inbound { variable_mapping: mapping::starter(), ..Inbound::default() };
+    apply_controls(&v, &mut settings);
+    let problem = match endpoints::create(v.write().await?, v.field("slug"), settings).await {
+        Ok(id) => return done(&format!("/console/endpoints/{id}"), Notice::Saved),
+        Err(EndpointError::Taken) => v.t("it is taken", "já está em uso"),
+        Err(EndpointError::Mistake(_)) => {
+            v.t("use up to 100 letters, digits, - and _", "use até 100 letras, dígitos, - e _")
+        }
+        Err(error) => return Err(failure(error)),
+    };
+    list(v.mistaken("slug", problem)).await
+}
+
+pub async fn show(v: Viewer) -> Page {
+    let endpoint = find(&v)?;
+    page(&v, &endpoint, &Editor::saved(&endpoint.variable_mapping)).await
+}
+
+async fn page(v: &Viewer, endpoint: &Entry<Inbound>, editor: &Editor) -> Page {
+    let (path, is_editable) = (format!("/console/endpoints/{}", endpoint.id), endpoint.origin != Origin::File);
+    let secret = endpoint.secret.as_ref().filter(|_| endpoint.auth_mode == AuthMode::SecretRequired);
+    let content = html! {
+        section.card {
+            p { (badges(v, endpoint)) }
+            (v.copyable("URL", &format!("{}/api/webhooks/incoming/{}", v.app.settings.public_url(), endpoint.key)))
+            @match secret {
+                Some(secret) if v.is_owner() => (v.secret(&endpoint.secret_header, secret.expose())),
+                Some(_) => p.soft { (v.t("Only an owner sees the secret.", "Só o dono da conta vê o segredo.")) },
+                None => {}
+            }
+        }
+        (mapping::section(v, endpoint, editor).await?)
+        @if is_editable {
+            section.card {
+                h2 { (v.t("Settings", "Configurações")) }
+                (v.action(&format!("{path}/settings"), html! {
+                    div.toolbar {
+                        (v.select("active", v.t("Status", "Situação"), &endpoint.active.to_string(), [choice(true, v.t("On", "Ligado")), choice(false, v.t("Off", "Desligado"))]))
+                        (controls(v, endpoint))
+                        (v.input("secret_header", v.t("Header of the secret", "Cabeçalho do segredo"), &endpoint.secret_header))
+                        button { (v.t("Save", "Salvar")) }
+                    }
+                }))
+                @if v.is_owner() {
+                    div.actions { (v.grave_button(&format!("{path}/rotate"), v.t("Rotate the secret", "Trocar o segredo"), v.t("The old secret stops working at once. Rotate it?", "O segredo antigo para de valer na hora. Trocar?"))) }
+                }
+            }
+        }
+    };
+    v.page(&endpoint.key, content)
+}
+
+/// A click on a value, a preview or a save.
+pub async fn edit_mapping(v: Viewer) -> Page {
+    let (endpoint, editor) = (find(&v)?, Editor::sent(&v));
+    let mapping = match editor.mapping(&v) {
+        Ok(mapping) if v.sent("save").is_some() => mapping,
+        Ok(_) => return page(&v, &endpoint, &editor).await,
+        Err((row, problem)) => return page(&v.mistaken(&row, problem), &endpoint, &editor).await,
+    };
+    match endpoints::update(v.write().await?, endpoint.id, |settings| settings.variable_mapping = mapping).await {
+        Ok(()) => done(
+            &format!("{}?sample={}", v.uri.path(), v.parsed::<uuid::Uuid>("sample").unwrap_or_default()),
+            Notice::Saved,
+        ),
+        Err(EndpointError::Mistake(_)) => {
+            let problem = v.t("it needs a path for phone_number", "precisa de um caminho para phone_number");
+            page(&v.mistaken("mapping", problem), &endpoint, &editor).await
+        }
+        Err(error) => Err(failure(error)),
+    }
+}
+
+pub async fn save_settings(v: Viewer) -> Page {
+    let id = v.id()?;
+    match endpoints::update(v.write().await?, id, |settings| apply_controls(&v, settings)).await {
+        Ok(()) => done(&format!("/console/endpoints/{id}"), Notice::Saved),
+        Err(EndpointError::Mistake(_)) => {
+            let problem = v.t("use a header's name, such as X-Secret", "use o nome de um cabeçalho, como X-Secret");
+            show(v.mistaken("secret_header", problem)).await
+        }
+        Err(error) => Err(failure(error)),
+    }
+}
+
+pub async fn rotate(v: Viewer) -> Page {
+    let id = v.id()?;
+    endpoints::rotate_secret(v.write().await?, id).await.map_err(failure)?;
+    done(&format!("/console/endpoints/{id}"), Notice::Saved)
+}
+
+fn failure(error: EndpointError) -> Failure {
+    match error {
+        EndpointError::NotFound => Failure::NotFound,
+        EndpointError::Managed => Failure::ReadOnly,
+        EndpointError::Db(error) => error.into(),
+        EndpointError::Taken | EndpointError::Mistake(_) => Failure::Internal,
+    }
+}

@@ -1,0 +1,83 @@
+//! The console's one error, and its page.
+
+use axum::{
+    Extension,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use maud::html;
+
+use super::{layout, viewer::Visitor};
+use crate::db::DbError;
+
+pub type Page = Result<Response, Failure>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Failure {
+    NotFound,
+    Forbidden,
+    /// The file declares it.
+    ReadOnly,
+    /// A form without this login's token, or from another site.
+    Stale,
+    TooLarge,
+    Unavailable,
+    Internal,
+}
+
+impl From<DbError> for Failure {
+    fn from(error: DbError) -> Self {
+        tracing::error!(%error, "a page failed on the database");
+        if error.is_unavailable() { Self::Unavailable } else { Self::Internal }
+    }
+}
+
+/// [`super::guard::every_page`] turns it into a page, since only there is the language known.
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (Extension(self), ()).into_response()
+    }
+}
+
+pub fn page(v: &Visitor, failure: Failure) -> Response {
+    let (status, english, portuguese) = match failure {
+        Failure::NotFound => (
+            StatusCode::NOT_FOUND,
+            "This page does not exist, or no longer does.",
+            "Esta página não existe, ou não existe mais.",
+        ),
+        Failure::Forbidden => {
+            (StatusCode::FORBIDDEN, "Only an owner of the account can do this.", "Só o dono da conta pode fazer isto.")
+        }
+        Failure::ReadOnly => (
+            StatusCode::CONFLICT,
+            "This is declared in the configuration file, and changes only there.",
+            "Isto está declarado no arquivo de configuração, e só muda lá.",
+        ),
+        Failure::Stale => (
+            StatusCode::FORBIDDEN,
+            "This form has expired. Reload the page and try again.",
+            "Este formulário expirou. Recarregue a página e tente de novo.",
+        ),
+        Failure::TooLarge => (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "The form is larger than 1 MiB, or was cut off.",
+            "O formulário passa de 1 MiB, ou chegou cortado.",
+        ),
+        Failure::Unavailable => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The storage is unavailable. Try again in a moment.",
+            "O armazenamento está indisponível. Tente de novo em instantes.",
+        ),
+        Failure::Internal => (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "Something went wrong. The server's log has the cause.",
+            "Algo deu errado. O log do servidor tem a causa.",
+        ),
+    };
+    let content = html! {
+        p { (v.t(english, portuguese)) }
+        a.button href="/console" { (v.t("Back to the overview", "Voltar à visão geral")) }
+    };
+    (status, layout::bare(v, status.as_str(), content)).into_response()
+}

@@ -1,0 +1,136 @@
+//! The frame around every page.
+
+use axum::{
+    http::StatusCode,
+    response::{Html, IntoResponse, Redirect},
+};
+use maud::{DOCTYPE, Markup, html};
+
+use super::{
+    error::Page,
+    viewer::{Language, Theme, Viewer, Visitor},
+    words::{Notice, Words},
+};
+
+/// Each with its path, its two names, and whether it is for owners.
+const SECTIONS: [(&str, &str, &str, bool); 12] = [
+    ("/console", "Overview", "Visão geral", false),
+    ("/console/inbox", "Inbox", "Conversas", false),
+    ("/console/contacts", "Contacts", "Contatos", false),
+    ("/console/requests", "Requests", "Requisições", false),
+    ("/console/deliveries", "Deliveries", "Entregas", false),
+    ("/console/workflows", "Workflows", "Automações", false),
+    ("/console/endpoints", "Endpoints", "Endpoints", false),
+    ("/console/fields", "Custom fields", "Campos", false),
+    ("/console/templates", "Templates", "Templates", false),
+    ("/console/webhooks", "Webhooks", "Webhooks", false),
+    ("/console/keys", "API keys", "Chaves de API", true),
+    ("/console/audit", "Audit log", "Auditoria", true),
+];
+
+fn document(v: &Visitor, title: &str, body: Markup) -> Html<String> {
+    let page = html! {
+        (DOCTYPE)
+        html lang=(v.language) data-theme=(v.theme) {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Portaria" }
+                link rel="icon" href="/console/assets/icon.svg";
+                link rel="stylesheet" href="/console/assets/console.css";
+                script defer src="/console/assets/console.js" {}
+            }
+            (body)
+        }
+    };
+    Html(page.into_string())
+}
+
+fn brand() -> Markup {
+    html! { a.brand href="/console" { img src="/console/assets/icon.svg" alt="" width="26" height="26"; "Portaria" } }
+}
+
+fn preferences(v: &Visitor) -> Markup {
+    let themes = [
+        (Theme::Auto, v.t("Auto", "Auto")),
+        (Theme::Light, v.t("Light", "Claro")),
+        (Theme::Dark, v.t("Dark", "Escuro")),
+    ];
+    html! {
+        form.preferences method="post" action="/console/preferences" {
+            input type="hidden" name="back" value=(v.page_to_return_to());
+            div role="group" aria-label=(v.t("Language", "Idioma")) {
+                @for (language, name) in [(Language::Portuguese, "Português"), (Language::English, "English")] {
+                    button name="language" value=(language) lang=(language) aria-pressed=(v.language == language) { (name) }
+                }
+            }
+            div role="group" aria-label=(v.t("Theme", "Tema")) {
+                @for (theme, name) in themes {
+                    button name="theme" value=(theme) aria-pressed=(v.theme == theme) { (name) }
+                }
+            }
+        }
+    }
+}
+
+/// A page for someone who may not be logged in.
+pub fn bare(v: &Visitor, title: &str, content: Markup) -> Html<String> {
+    document(v, title, html! { body.bare { main.card { (brand()) h1 { (title) } (content) } (preferences(v)) } })
+}
+
+impl Visitor {
+    /// A form's own URL may not be one that can be opened.
+    fn page_to_return_to(&self) -> String {
+        if self.sent("csrf").is_some() {
+            self.uri.path().split('/').take(3).collect::<Vec<_>>().join("/")
+        } else {
+            self.uri.to_string()
+        }
+    }
+}
+
+impl Viewer {
+    pub fn page(&self, title: &str, content: Markup) -> Page {
+        let (v, catalog) = (self, self.app.catalog());
+        let section = v.uri.path().replace("/runs/", "/workflows/");
+        let is_current = |path: &str| if path == "/console" { section == path } else { section.starts_with(path) };
+        let hint = v.t("Phone, name or delivery id", "Telefone, nome ou id de entrega");
+        let body = html! {
+            body.app {
+                a.skip href="#main" { (v.t("Skip to the content", "Pular para o conteúdo")) }
+                (brand())
+                form.search role="search" action="/console/search" {
+                    input #q type="search" name="q" value=(v.field("q")) placeholder=(hint) aria-label=(hint) required;
+                    button { (v.t("Search", "Buscar")) }
+                }
+                nav aria-label=(v.t("Sections", "Seções")) {
+                    @for (path, english, portuguese, is_for_owners) in SECTIONS {
+                        @if v.is_owner() || !is_for_owners {
+                            a href=(path) aria-current=[is_current(path).then_some("page")] { (v.t(english, portuguese)) }
+                        }
+                    }
+                }
+                main #main {
+                    h1 { (title) }
+                    @if let Some(notice) = v.parsed::<Notice>("notice") {
+                        p.notice role="status" { (notice.words(v)) }
+                    }
+                    (content)
+                }
+                footer {
+                    strong { (catalog.accounts.get(v.account()).map_or("", |account| &account.name)) }
+                    span.soft { (v.user.email) }
+                    (v.action("/console/logout", html! { button.link { (v.t("Log out", "Sair")) } }))
+                    (preferences(v))
+                }
+            }
+        };
+        let status = if v.mistake.is_some() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
+        Ok((status, document(v, title, body)).into_response())
+    }
+}
+
+/// Goes on to a page that says what was done.
+pub fn done(path: &str, notice: Notice) -> Page {
+    Ok(Redirect::to(&format!("{path}{}notice={notice}", if path.contains('?') { '&' } else { '?' })).into_response())
+}

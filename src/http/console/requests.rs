@@ -1,0 +1,185 @@
+//! The request log.
+
+use std::time::Duration;
+
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use super::{
+    error::{Failure, Page},
+    forms::choice,
+    layout::done,
+    parts::{empty, payload, table, time},
+    viewer::Viewer,
+    words::{Notice, Words},
+};
+use crate::{
+    catalog::Endpoint,
+    flows::refusal::{Code, Refusal},
+    intake::{
+        self,
+        replay::{self, Replayed},
+    },
+    mapping,
+    store::requests::{self, Filter, Posted, Request, RequestStatus},
+};
+
+/// A longer replay goes on behind the page.
+const PATIENCE: Duration = Duration::from_secs(5);
+const CODES: [Code; 12] = {
+    use Code::*;
+    [
+        MissingPhone,
+        InvalidPhone,
+        MappingFailed,
+        InvalidPayload,
+        ContactOptedOut,
+        ContactBlocked,
+        DuplicateSend,
+        TemplateNotApproved,
+        RateLimited,
+        SendFailed,
+        Expired,
+        EndpointInactive,
+    ]
+};
+
+fn filter(v: &Viewer) -> Filter {
+    Filter { endpoint: v.parsed("endpoint"), status: v.parsed("status"), code: v.parsed("code") }
+}
+
+pub async fn list(v: Viewer) -> Page {
+    let rows = requests::list(&mut v.read().await?, &filter(&v), v.rows_page()).await?;
+    let catalog = v.app.catalog();
+    let content = html! {
+        form.toolbar data-submit-on-change {
+            (v.filter("endpoint", v.t("Endpoint or template", "Endpoint ou template"), catalog.endpoints(v.account()).map(|each| choice(each.id(), each.key()))))
+            (v.filter("status", v.t("Status", "Situação"), RequestStatus::ALL.iter().map(|status| choice(status, status.words(&v)))))
+            (v.filter("code", v.t("Reason", "Motivo"), CODES.map(|code| choice(code, code.words(&v)))))
+            button { (v.t("Filter", "Filtrar")) }
+        }
+        div #live data-live {
+            @if rows.iter().any(|row| row.status == RequestStatus::Refused) {
+                div.actions { (v.action(&format!("/console/requests?{}", v.filters()), html! {
+                    button data-confirm=(v.t("Replay every refused request that matches? Templates will really be sent.", "Reprocessar todas as requisições recusadas do filtro? Os templates serão enviados de verdade.")) {
+                        (v.t("Replay all refused that match", "Reprocessar todas as recusadas do filtro"))
+                    }
+                })) }
+            }
+            @if rows.is_empty() {
+                (empty(v.t("No requests here. Post to an endpoint's or a template's URL, and it shows up at once.", "Nenhuma requisição aqui. Envie para a URL de um endpoint ou template, e ela aparece na hora.")))
+            } @else {
+                (table(&[v.t("Arrived", "Chegou"), v.t("To", "Para"), v.t("Status", "Situação"), v.t("Reason", "Motivo"), ""], html! {
+                    @for row in &rows {
+                        tr {
+                            td { a href={ "/console/requests/" (row.id) } { (time(row.arrived_at)) } }
+                            td { (row.target) }
+                            td { (row.status.badge(&v)) }
+                            td.wide { (reason(&v, row)) }
+                            td.end { @if row.status == RequestStatus::Refused { (replay_button(&v, row)) } }
+                        }
+                    }
+                }))
+            }
+            (v.older(&rows, Request::position))
+        }
+    };
+    v.page(v.t("Requests", "Requisições"), content)
+}
+
+fn replay_button(v: &Viewer, request: &Request) -> Markup {
+    v.button(&format!("/console/requests/{}", request.id), v.t("Replay", "Reprocessar"))
+}
+
+pub fn reason(v: &Viewer, request: &Request) -> Markup {
+    html! {
+        @if let Some(code) = request.code.as_ref().and_then(|code| code.parse::<Code>().ok()) { div { (code.words(v)) } }
+        @if let Some(error) = &request.error { div.soft.small { (error) } }
+    }
+}
+
+pub async fn show(v: Viewer) -> Page {
+    let mut scope = v.read().await?;
+    let request = requests::get(&mut scope, v.id()?).await?.ok_or(Failure::NotFound)?;
+    let posted = requests::posted(&mut scope, &request).await?;
+    let content = html! {
+        section.card {
+            div.headline { (request.status.badge(&v)) (time(request.arrived_at)) code { (request.code.as_deref().unwrap_or_default()) } }
+            (reason(&v, &request))
+            div.actions {
+                @if request.status != RequestStatus::Queued { (replay_button(&v, &request)) }
+                @if let Some(Endpoint::Inbound(endpoint)) = scope.catalog.endpoint(request.endpoint_id) {
+                    a.button href={ "/console/endpoints/" (endpoint.id) "?sample=" (request.id) "#mapping" } { (v.t("Mend the mapping with it", "Corrigir o mapeamento com ela")) }
+                }
+                @if let Some(contact) = request.contact_id {
+                    a.button href={ "/console/contacts/" (contact) } { (v.t("Open the contact", "Abrir o contato")) }
+                }
+            }
+        }
+        section.card { (contents(&v, &request, &posted).await) }
+    };
+    v.page(&format!("{} {}", v.t("Request to", "Requisição para"), request.target), content)
+}
+
+pub async fn contents(v: &Viewer, request: &Request, posted: &Posted) -> Markup {
+    let taken = match v.app.catalog().endpoint(request.endpoint_id) {
+        Some(endpoint) => extracted(v, intake::preview(&endpoint, posted).await.map(|work| json!(work))),
+        None => html! {},
+    };
+    html! {
+        div.halves {
+            div {
+                h3 { (v.t("As it arrived", "Como chegou")) }
+                @if !posted.query.is_empty() { pre { "?" (posted.query) } }
+                @match posted.body.as_deref() {
+                    Some([]) => {}
+                    Some(body) => (payload(body)),
+                    None => p.soft { (v.t("Its body was too large to keep.", "O corpo era grande demais para guardar.")) },
+                }
+            }
+            div { h3 { (v.t("What today's mapping takes from it", "O que o mapeamento de hoje extrai")) } (taken) }
+        }
+    }
+}
+
+/// The values that a mapping takes, or why it takes none.
+pub fn extracted(v: &Viewer, result: Result<Value, Refusal>) -> Markup {
+    let work = match result {
+        Ok(work) => work,
+        Err(refusal) => return html! { p.problem { (refusal.code.words(v)) } p.soft.small { (refusal.error) } },
+    };
+    let named =
+        [(v.t("Phone", "Telefone").to_owned(), &work["phone"]), (v.t("Name", "Nome").to_owned(), &work["name"])];
+    let fields = work["custom_fields"].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value));
+    let variables =
+        work["variables"].as_object().into_iter().flatten().map(|(slot, value)| (format!("{{{{{slot}}}}}"), value));
+    html! {
+        dl.extracted {
+            @for (label, value) in named.into_iter().chain(fields).chain(variables).filter(|(_, value)| !value.is_null()) {
+                dt { (label) } dd { (mapping::text(value).unwrap_or_default()) }
+            }
+        }
+    }
+}
+
+pub async fn replay(v: Viewer) -> Page {
+    let notice = match replay::one(&v.app, v.account(), v.id()?, false).await? {
+        Replayed::NotFound => return Err(Failure::NotFound),
+        Replayed::Refused(refusal) if refusal.code == Code::DuplicateSend => Notice::AlreadySent,
+        Replayed::Refused(_) => Notice::NotReplayed,
+        Replayed::Done => Notice::Replayed,
+        Replayed::Unfinished => Notice::Replaying,
+    };
+    done(v.uri.path(), notice)
+}
+
+pub async fn replay_all(v: Viewer) -> Page {
+    let (app, account, filter) = (v.app.clone(), v.account(), filter(&v));
+    let to = format!("/console/requests?endpoint={}", filter.endpoint.map(|id| id.to_string()).unwrap_or_default());
+    let replaying = v.app.tasks.spawn(async move { replay::all(&app, account, filter, |_, _| ()).await });
+    match tokio::time::timeout(PATIENCE, replaying).await {
+        Ok(result) => result.map_err(|_| Failure::Internal)??,
+        Err(_) => return done(&to, Notice::Replaying),
+    }
+    done(&to, Notice::Replayed)
+}

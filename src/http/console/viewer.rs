@@ -1,0 +1,163 @@
+//! Who is looking at a page, in which language, and with what they sent.
+
+use std::{ops::Deref, str::FromStr};
+
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderMap, Uri, header, request::Parts},
+};
+use url::form_urlencoded;
+use uuid::Uuid;
+
+use super::error::Failure;
+use crate::{
+    app::{App, Scope},
+    db,
+    model::AccountId,
+    store::users::{Role, User},
+};
+
+pub const LOGIN_COOKIE: &str = "portaria_login";
+
+text_enum! {
+    pub enum Language {
+        English = "en",
+        Portuguese = "pt-BR",
+    }
+}
+
+text_enum! {
+    pub enum Theme {
+        Auto = "auto",
+        Light = "light",
+        Dark = "dark",
+    }
+}
+
+/// Anyone, logged in or not.
+#[derive(Clone)]
+pub struct Visitor {
+    pub app: App,
+    pub language: Language,
+    pub theme: Theme,
+    pub uri: Uri,
+    /// The token in the login cookie.
+    pub token: String,
+    /// The form's fields, and then the query's.
+    pub fields: Vec<(String, String)>,
+    /// The field at fault in the form that was just sent, and what is wrong with it.
+    pub mistake: Option<(String, String)>,
+}
+
+#[derive(Clone)]
+pub struct Viewer {
+    pub visitor: Visitor,
+    pub user: User,
+}
+
+fn cookie<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
+    lines.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+impl Visitor {
+    pub fn new(app: App, parts: &Parts, form: &[u8]) -> Self {
+        let headers = &parts.headers;
+        let asks_for_portuguese =
+            headers.get(header::ACCEPT_LANGUAGE).is_some_and(|value| value.as_bytes().starts_with(b"pt"));
+        let usual = if asks_for_portuguese { Language::Portuguese } else { Language::English };
+        let query = parts.uri.query().unwrap_or_default().as_bytes();
+        Self {
+            app,
+            language: cookie(headers, "portaria_language").and_then(|name| name.parse().ok()).unwrap_or(usual),
+            theme: cookie(headers, "portaria_theme").and_then(|name| name.parse().ok()).unwrap_or(Theme::Auto),
+            uri: parts.uri.clone(),
+            token: cookie(headers, LOGIN_COOKIE).unwrap_or_default().to_owned(),
+            fields: form_urlencoded::parse(form)
+                .chain(form_urlencoded::parse(query))
+                .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")))
+                .collect(),
+            mistake: None,
+        }
+    }
+
+    /// The same words in both languages, side by side so that neither can be forgotten.
+    pub fn t<'s>(&self, english: &'s str, portuguese: &'s str) -> &'s str {
+        if self.language == Language::Portuguese { portuguese } else { english }
+    }
+
+    pub fn sent(&self, name: &str) -> Option<&str> {
+        self.fields.iter().find(|(each, _)| each == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Trimmed, and empty when it is absent.
+    pub fn field(&self, name: &str) -> &str {
+        self.sent(name).unwrap_or_default().trim()
+    }
+
+    pub fn parsed<T: FromStr>(&self, name: &str) -> Option<T> {
+        Some(self.field(name)).filter(|value| !value.is_empty())?.parse().ok()
+    }
+
+    pub fn all(&self, name: &str) -> Vec<&str> {
+        self.fields.iter().filter(|(each, _)| each == name).map(|(_, value)| value.trim()).collect()
+    }
+
+    /// What every form of this login carries, and no other site can know.
+    pub fn form_token(&self) -> String {
+        self.app.vault.digest(Uuid::nil(), &["form", &self.token]).simple().to_string()
+    }
+
+    pub fn cookie(&self, name: &str, value: &str, seconds: u64) -> (header::HeaderName, String) {
+        let secure = if self.app.settings.public_url().starts_with("https:") { "; Secure" } else { "" };
+        (
+            header::SET_COOKIE,
+            format!("{name}={value}; Path=/console; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
+        )
+    }
+}
+
+impl Viewer {
+    pub fn account(&self) -> AccountId {
+        self.user.account_id
+    }
+
+    pub fn is_owner(&self) -> bool {
+        self.user.role == Role::Owner
+    }
+
+    pub async fn read(&self) -> db::Result<Scope> {
+        self.app.read(self.account()).await
+    }
+
+    pub async fn write(&self) -> db::Result<Scope> {
+        self.app.write(self.account(), self.user.actor()).await
+    }
+
+    /// The id in the page's path.
+    pub fn id<Id: FromStr>(&self) -> Result<Id, Failure> {
+        self.uri.path().split('/').nth(3).and_then(|id| id.parse().ok()).ok_or(Failure::NotFound)
+    }
+
+    /// The viewer of a page that shows a form again, with what was typed and what is wrong.
+    pub fn mistaken(mut self, field: &str, problem: impl ToString) -> Self {
+        self.visitor.mistake = Some((field.to_owned(), problem.to_string()));
+        self
+    }
+}
+
+impl Deref for Viewer {
+    type Target = Visitor;
+
+    fn deref(&self) -> &Visitor {
+        &self.visitor
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Viewer {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        parts.extensions.remove().ok_or(Failure::Forbidden)
+    }
+}

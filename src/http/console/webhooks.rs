@@ -1,0 +1,146 @@
+//! Webhooks.
+
+use maud::{Markup, html};
+
+use super::{
+    deliveries::http_status,
+    error::{Failure, Page},
+    layout::done,
+    parts::{Tone, badge, empty},
+    viewer::Viewer,
+    words::Notice,
+};
+use crate::{
+    catalog::{Entry, Origin},
+    config::Webhook,
+    events::EventKind,
+    flows::webhooks::{self, NewWebhook, WebhookChange, WebhookError},
+};
+
+const PATH: &str = "/console/webhooks";
+
+pub async fn list(v: Viewer) -> Page {
+    page(&v, html! {})
+}
+
+fn page(v: &Viewer, news: Markup) -> Page {
+    let catalog = v.app.catalog();
+    let all: Vec<_> = catalog.webhooks.of(v.account()).collect();
+    let content = html! {
+        (news)
+        @if all.is_empty() {
+            (empty(v.t("There is no webhook yet. An owner adds one here, to hear of messages, contacts and opt-outs.", "Ainda não há webhook. O dono da conta cadastra um aqui, para saber de mensagens, contatos e opt-outs.")))
+        }
+        @for webhook in all { (card(v, webhook)) }
+        @if v.is_owner() { section.card { h2 { (v.t("New webhook", "Novo webhook")) } (form(v)) } }
+    };
+    v.page("Webhooks", content)
+}
+
+fn card(v: &Viewer, webhook: &Entry<Webhook>) -> Markup {
+    let path = |action: &str| format!("{PATH}/{}/{action}", webhook.id);
+    html! {
+        section.card {
+            div.headline {
+                h2 { (webhook.label()) }
+                (if webhook.active { badge(Tone::Good, v.t("On", "Ligado")) } else { badge(Tone::Busy, v.t("Paused", "Pausado")) })
+                @if webhook.origin == Origin::File { (v.read_only_badge()) }
+            }
+            // A URL's path is often its only credential.
+            p { code.wrap { (if v.is_owner() { webhook.shown_url() } else { webhook.url.origin().ascii_serialization() }) } }
+            p.soft { (v.t("Events: ", "Eventos: ")) (webhook.events.join(", ").replace('*', v.t("all", "todos"))) }
+            div.actions {
+                (v.button(&path("test"), v.t("Send a test", "Enviar um teste")))
+                a.button href={ "/console/deliveries?webhook=" (webhook.id) } { (v.t("Deliveries", "Entregas")) }
+                @if webhook.origin != Origin::File {
+                    (v.button(&format!("{}?active={}", path("pause"), !webhook.active), if webhook.active { v.t("Pause", "Pausar") } else { v.t("Resume", "Retomar") }))
+                    @if v.is_owner() {
+                        (v.grave_button(&path("rotate"), v.t("Rotate the secret", "Trocar o segredo"), v.t("Its receiver will need the new secret. Rotate it?", "O destino vai precisar do segredo novo. Trocar?")))
+                        (v.grave_button(&path("delete"), v.t("Delete", "Excluir"), v.t("Its pending deliveries will never be sent. Delete it?", "As entregas pendentes nunca serão enviadas. Excluir?")))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn form(v: &Viewer) -> Markup {
+    let (events, description) = (v.t("Events", "Eventos"), v.t("Description", "Descrição"));
+    let controls = html! {
+        div.stack {
+            div.toolbar { (v.hinted_input("url", "URL", "", "https://crm.example.com/hooks")) (v.input("description", description, "")) }
+            fieldset {
+                legend { (events) }
+                (v.checkbox("events", "*", v.t("All, future ones too", "Todos, inclusive os futuros"), false))
+                @for kind in EventKind::ALL { (v.checkbox("events", kind.as_str(), kind.as_str(), false)) }
+            }
+            (v.complaint("events", events))
+            div { button.primary { (v.t("Create", "Criar")) } }
+        }
+    };
+    v.action("/console/webhooks/new", controls)
+}
+
+fn with_secret(v: &Viewer, webhook: &Entry<Webhook>) -> Page {
+    let label =
+        v.t("Copy this secret now. It is not shown again.", "Copie este segredo agora. Ele não aparece de novo.");
+    page(v, html! { div.notice role="status" { (v.copyable(label, webhook.secret.expose())) } })
+}
+
+pub async fn create(v: Viewer) -> Page {
+    let events = v.all("events").into_iter().map(Into::into).collect();
+    let new = NewWebhook { url: v.field("url").to_owned(), events, description: v.parsed("description") };
+    let (field, problem) = match webhooks::create(&v.app, v.account(), v.user.actor(), new).await {
+        Ok(webhook) => return with_secret(&v, &webhook),
+        Err(WebhookError::Url(why)) => (
+            "url",
+            format!("{} ({why})", v.t("use a public http or https address", "use um endereço http ou https público")),
+        ),
+        Err(WebhookError::TooMany) => {
+            ("url", v.t("an account has at most 10 webhooks", "uma conta tem no máximo 10 webhooks").to_owned())
+        }
+        Err(WebhookError::Malformed("events", _)) => {
+            ("events", v.t("choose at least one", "escolha pelo menos um").to_owned())
+        }
+        Err(WebhookError::Malformed(field, _)) => {
+            (field, v.t("use at most 500 characters", "use no máximo 500 caracteres").to_owned())
+        }
+        Err(error) => return Err(failure(error)),
+    };
+    list(v.mistaken(field, problem)).await
+}
+
+pub async fn test(v: Viewer) -> Page {
+    let webhook = v.app.catalog().webhooks.find(v.account(), v.id()?).cloned().ok_or(Failure::NotFound)?;
+    let outcome = webhooks::test(&v.app, &webhook).await;
+    let news = html! {
+        p.notice.warning[!outcome.is_success()] role="status" {
+            span { (v.t("Test of ", "Teste de ")) (webhook.label()) ": " (http_status(&v, outcome.http_status)) " " code.wrap { (outcome.answer) } }
+        }
+    };
+    page(&v, news)
+}
+
+pub async fn pause(v: Viewer) -> Page {
+    let change = WebhookChange { active: v.parsed("active"), ..WebhookChange::default() };
+    webhooks::update(&v.app, v.account(), v.user.actor(), v.id()?, change).await.map_err(failure)?;
+    done(PATH, Notice::Saved)
+}
+
+pub async fn rotate(v: Viewer) -> Page {
+    with_secret(&v, &webhooks::rotate_secret(v.write().await?, v.id()?).await.map_err(failure)?)
+}
+
+pub async fn delete(v: Viewer) -> Page {
+    webhooks::delete(v.write().await?, v.id()?).await.map_err(failure)?;
+    done(PATH, Notice::Deleted)
+}
+
+fn failure(error: WebhookError) -> Failure {
+    match error {
+        WebhookError::NotFound => Failure::NotFound,
+        WebhookError::Managed => Failure::ReadOnly,
+        WebhookError::Db(error) => error.into(),
+        WebhookError::TooMany | WebhookError::Url(_) | WebhookError::Malformed(..) => Failure::Internal,
+    }
+}
