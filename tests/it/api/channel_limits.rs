@@ -124,3 +124,17 @@ async fn media_is_checked_against_the_channel_when_it_is_sent() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_empty_list_of_cards_is_refused() {
+    let clinic = Clinic::open().await;
+    let answer = clinic.send(&clinic.hears(PHONE, "oi").await, with(cards(json!([])), json!({"text": "Veja"}))).await;
+    assert!([400, 422].contains(&answer.status), "{}", answer.status);
+}
+
+#[tokio::test]
+async fn a_pdf_is_known_by_its_whole_content_type() {
+    let clinic = Clinic::open().await;
+    let body = attached("file", &clinic.upload("text/pdf", 9).await);
+    assert_eq!(clinic.send(&clinic.hears(PHONE, "oi").await, body).await.outcome(), (422, "media_not_supported"));
+}

@@ -181,3 +181,21 @@ async fn what_a_customer_writes_is_never_read_as_a_variable() {
     clinic.settle().await;
     assert_eq!(clinic.said(), json!([format!("1 {text} Ana Lima {PHONE}"), format!("2 {text}"), format!("3 {text}")]));
 }
+
+#[tokio::test]
+async fn a_text_field_keeps_its_limit() {
+    let clinic = Clinic::open().await;
+    let set = json!({"type": "set_field", "field": "cidade", "value": "{{message.text}}"});
+    clinic.launch_on(on("message.received"), json!([set])).await;
+    let contact = clinic.hears(PHONE, &"a".repeat(1001)).await;
+    clinic.settle().await;
+    assert!(!clinic.shown(&contact).await.to_string().contains(&"a".repeat(1001)));
+}
+
+#[tokio::test]
+async fn a_word_is_no_number() {
+    let clinic = Clinic::open().await;
+    let fork = json!({"type": "condition", "if": {"is": "greater", "value": "infinity", "than": 18}, "then": "1"});
+    let path = clinic.run(&clinic.enroll(PHONE).await, json!([fork, add_tag("Adulto")])).await;
+    assert_eq!(clinic.trail(&path).await, json!(["0"]));
+}

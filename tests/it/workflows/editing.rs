@@ -142,3 +142,11 @@ async fn the_list_has_five_filters() {
         );
     }
 }
+
+#[tokio::test]
+async fn unknown_fields_are_kept_inside_a_button_too() {
+    let clinic = Clinic::open().await;
+    let buttons = json!({"buttons": [with(reply_button("yes", "Sim"), json!({"color": "green"}))]});
+    let path = clinic.launch(clinic.definition(json!([with(say("Vem?"), buttons)]))).await;
+    assert_eq!(clinic.api.get(&path).await.text("/graph/nodes/0/buttons/0/color"), "green");
+}
