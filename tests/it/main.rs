@@ -3,6 +3,7 @@
 
 mod api;
 mod channels;
+mod console;
 mod faults;
 mod gateway;
 mod harness;

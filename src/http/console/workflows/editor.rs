@@ -98,7 +98,7 @@ async fn page(v: &Viewer, unsaved: Vec<Finding>) -> Page {
         }
         (v.action(&path, form))
         h2 { (v.t("Runs", "Execuções")) }
-        (recent_runs(v, &mut scope, &workflow).await?)
+        div #live data-live { (recent_runs(v, &mut scope, &workflow).await?) }
     };
     v.page(&workflow.title, content)
 }
