@@ -137,3 +137,16 @@ async fn a_requested_run_needs_a_published_workflow_that_can_reach_the_contact()
     let context = json!({"connection_id": clinic.instagram});
     assert_refused(&clinic.start_run(&path, &follower).await, 422, "channel_disconnected", context);
 }
+
+#[tokio::test]
+async fn a_triggers_list_is_posted_first_when_no_block_posts_it() {
+    let clinic = Clinic::open().await;
+    clinic.graph.respond(|_| Reply::json(200, json!({"id": "43"})));
+    let list = create(&clinic.api, "/replies-lists", json!({"name": "Promo", "replies": ["Valeu!"]})).await;
+    let trigger = json!({"trigger": {"event": "comment.received", "replies_list_id": list}});
+    let path = clinic.launch(with(clinic.instagram_definition(json!([add_tag("Fã")])), trigger)).await;
+    clinic.comment("42", "Lindo").await;
+    clinic.settle().await;
+    assert_eq!(clinic.trail(&path).await, json!(["(trigger)", "0"]));
+    assert_eq!(clinic.graph.all()[0].json(), json!({"message": "Valeu!"}));
+}
