@@ -30,6 +30,7 @@ pub struct Enrollment {
     pub connection_id: ConnectionId,
     /// Must be true. It goes into the contact's history.
     #[serde(default)]
+    #[schema(required = true)]
     pub consent: bool,
     #[serde(default)]
     #[schema(max_items = 20)]

@@ -9,7 +9,7 @@ use super::{
     error::{Failure, Page},
     forms::choice,
     layout::done,
-    parts::{empty, payload, table, time},
+    parts::{self, empty, payload, table, time},
     viewer::Viewer,
     words::{Notice, Words},
 };
@@ -21,7 +21,10 @@ use crate::{
         replay::{self, Replayed},
     },
     mapping,
-    store::requests::{self, Filter, Posted, Request, RequestStatus},
+    store::{
+        contacts,
+        requests::{self, Filter, Posted, Request, RequestStatus},
+    },
 };
 
 /// A longer replay goes on behind the page.
@@ -49,7 +52,9 @@ fn filter(v: &Viewer) -> Filter {
 }
 
 pub async fn list(v: Viewer) -> Page {
-    let rows = requests::list(&mut v.read().await?, &filter(&v), v.rows_page()).await?;
+    let mut scope = v.read().await?;
+    let rows = requests::list(&mut scope, &filter(&v), v.rows_page()).await?;
+    let people = contacts::many(&mut scope, &rows.iter().filter_map(|row| row.contact_id).collect::<Vec<_>>()).await?;
     let catalog = v.app.catalog();
     let content = html! {
         form.toolbar data-submit-on-change {
@@ -69,13 +74,18 @@ pub async fn list(v: Viewer) -> Page {
             @if rows.is_empty() {
                 (empty(v.t("No requests here. Post to an endpoint's or a template's URL, and it shows up at once.", "Nenhuma requisição aqui. Envie para a URL de um endpoint ou template, e ela aparece na hora.")))
             } @else {
-                (table(&[v.t("Arrived", "Chegou"), v.t("To", "Para"), v.t("Status", "Situação"), v.t("Reason", "Motivo"), ""], html! {
+                (table(&[v.t("Arrived", "Chegou"), v.t("To", "Para"), v.t("Status", "Situação"), v.t("Outcome", "Resultado"), ""], html! {
                     @for row in &rows {
                         tr {
                             td { a href={ "/console/requests/" (row.id) } { (time(row.arrived_at)) } }
                             td { (row.target) }
                             td { (row.status.badge(&v)) }
-                            td.wide { (reason(&v, row)) }
+                            td.wide {
+                                @if let Some(contact) = people.iter().find(|contact| Some(contact.id) == row.contact_id) {
+                                    a href={ "/console/contacts/" (contact.id) } { (parts::name(contact)) }
+                                }
+                                (reason(&v, row))
+                            }
                             td.end { @if row.status == RequestStatus::Refused { (replay_button(&v, row)) } }
                         }
                     }
@@ -92,9 +102,11 @@ fn replay_button(v: &Viewer, request: &Request) -> Markup {
 }
 
 pub fn reason(v: &Viewer, request: &Request) -> Markup {
+    let code = request.code.as_ref().and_then(|code| code.parse::<Code>().ok());
+    let says_more = |error: &&String| code.is_none_or(|code| !error.eq_ignore_ascii_case(code.both().0));
     html! {
-        @if let Some(code) = request.code.as_ref().and_then(|code| code.parse::<Code>().ok()) { div { (code.words(v)) } }
-        @if let Some(error) = &request.error { div.soft.small { (error) } }
+        @if let Some(code) = code { div { (code.words(v)) } }
+        @if let Some(error) = request.error.as_ref().filter(says_more) { div.soft.small { (error) } }
     }
 }
 
