@@ -1,5 +1,18 @@
 //! The main job: the receiver, contact inbound, template dispatch and outbound events.
 
+mod accounts;
+mod commands;
+mod configuration;
+mod deliveries;
+mod dispatch;
+mod duplicates;
+mod inbound;
+mod limits;
+mod phones;
+mod receiver;
+mod sizes;
+pub mod support;
+
 use serde_json::json;
 
 use crate::harness::*;
