@@ -26,7 +26,8 @@ async fn every_command_that_the_demo_prints_works_and_it_leaves_nothing_behind()
     let answers: Vec<_> = lines.iter().map(|line| paste(line)).collect();
     let (acknowledged, listed) = (json!({"ok": true}), json!({}));
     let expected = json!([
-        {"action": "accepted"}, {"action": "created"}, {"action": "sent"}, acknowledged, acknowledged, acknowledged, listed,
+        {"action": "accepted"}, {"action": "created"}, {"action": "sent"},
+        acknowledged, acknowledged, acknowledged, listed,
     ]);
     assert_like(&json!(answers), expected);
     assert_eq!(answers[6]["data"].as_array().unwrap().len(), 4);

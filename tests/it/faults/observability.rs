@@ -55,8 +55,8 @@ async fn metrics_count_requests_deliveries_and_queues_under_bounded_labels() {
         metrics_listen = "{address}"
         templates.promo = {{ mode = "queued", status = "PENDING" }}
         webhooks.crm.events = ["order.paid"]
-        webhooks.down = {{ url = "@sink/down", secret = "its-secret", events = ["order.paid"], retry_schedule = ["1h"] }}
-        webhooks.gone = {{ url = "@sink/gone", secret = "its-secret", events = ["order.paid"], retry_schedule = [] }}
+        webhooks.down = {{ url = "@sink/down", secret = "secret", events = ["order.paid"], retry_schedule = ["1h"] }}
+        webhooks.gone = {{ url = "@sink/gone", secret = "secret", events = ["order.paid"], retry_schedule = [] }}
         "#
     ))
     .await;
