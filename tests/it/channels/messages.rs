@@ -112,7 +112,10 @@ async fn a_batch_reaches_each_number_of_the_app_and_its_broken_items_spoil_nothi
 #[tokio::test]
 async fn a_long_batch_that_overlaps_an_earlier_one_takes_effect_once_for_each_item() {
     let gateway = Gateway::with("webhooks.crm.events = ['message.received']").await;
-    let message = |n: usize| json!({"from": phone(n % 7), "id": format!("w{n}"), "type": "text", "text": {"body": format!("{n}")}});
+    let message = |n: usize| {
+        let text = json!({"body": n.to_string()});
+        json!({"from": phone(n % 7), "id": format!("wamid.{n}"), "type": "text", "text": text})
+    };
     let batch = |numbers: std::ops::Range<usize>| {
         meta::update("messages", json!({"messages": numbers.map(message).collect::<Vec<_>>()}))
     };
