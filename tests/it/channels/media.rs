@@ -135,7 +135,9 @@ async fn export_and_erasure_cover_messages_and_media() {
     let export: Value = gateway.cli(&["contacts", "export", PHONE]).await.parse().unwrap();
     let contact = &export["contacts"][0];
     assert!(contact["messages"].to_string().contains("Meu dente quebrou"));
-    assert_eq!(open(&gateway, contact["media"][0]["url"].as_str().unwrap()).await.body, "a photo");
+    // A command knows only the file's port, which is 0.
+    let link = contact["media"][0]["url"].as_str().unwrap().replace("http://127.0.0.1:0", &gateway.url);
+    assert_eq!(open(&gateway, &link).await.body, "a photo");
 
     gateway.cli(&["contacts", "erase", PHONE]).await;
     assert_eq!((open(&gateway, &url).await.outcome().1, files_kept(&gateway)), ("media_expired", 0));

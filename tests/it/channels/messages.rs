@@ -105,7 +105,7 @@ async fn a_batch_reaches_each_number_of_the_app_and_its_broken_items_spoil_nothi
         {"content": "três", "contact": {"name": null}, "connection": {"name": "suporte"}},
     ]);
     assert_like(&json!(raised(&gateway, "message.received").await), expected);
-    assert_eq!(stored_updates(&gateway).await, 10);
+    assert_eq!(stored_updates(&gateway).await, 11, "ten items, of which one is for both numbers of the business");
     assert!(gateway.contact(&phone(3)).await.is_null());
 }
 
