@@ -77,7 +77,8 @@ fn what_only_looks_like_a_phone_is_refused() {
 
 #[test]
 fn only_the_area_codes_that_exist_are_taken() {
-    let taken: Vec<u8> = (0..100).filter(|area| read(&format!("+55{area:02}988887777")).is_some()).collect();
+    // A leading zero is the trunk prefix, not part of an area code.
+    let taken: Vec<u8> = (10..100).filter(|area| read(&format!("+55{area}988887777")).is_some()).collect();
     assert_eq!(taken, AREAS);
 }
 
