@@ -62,7 +62,7 @@ pub async fn audit(
     out: &mut Output<'_>,
 ) -> anyhow::Result<()> {
     let table = Table::new(format, &["created_at", "action", "target", "actor_type", "actor", "user"]);
-    let read = async |page| {
+    let read = |page| async move {
         let entries = audit::list(&mut app.read(account).await?, page).await?;
         let shown = |entry: audit::AuditEntry| {
             json!({
@@ -72,6 +72,5 @@ pub async fn audit(
         };
         Ok(entries.into_iter().map(shown).collect())
     };
-    out.pages(table, |row: &serde_json::Value| Position::at(row["id"].as_i64().unwrap_or(i64::MAX)), |page| read(page))
-        .await
+    out.pages(table, |row: &serde_json::Value| Position::at(row["id"].as_i64().unwrap_or(i64::MAX)), read).await
 }

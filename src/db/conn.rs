@@ -12,8 +12,8 @@ impl Link {
     async fn script(&mut self, script: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(script));
         match self {
-            Self::Sqlite(link) => drop(script.execute(&mut **link).await?),
-            Self::Postgres(link) => drop(script.execute(&mut **link).await?),
+            Self::Sqlite(link) => script.execute(&mut **link).await.map(|_| ())?,
+            Self::Postgres(link) => script.execute(&mut **link).await.map(|_| ())?,
         }
         Ok(())
     }

@@ -148,6 +148,10 @@ async fn sqlite(url: &str) -> anyhow::Result<Pools> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
+        // A statement's own undo log would otherwise spill to a file.
+        .pragma("temp_store", "MEMORY")
+        // A page that many commits change is then copied from the log once.
+        .pragma("wal_autocheckpoint", "8000")
         // An erased person must not linger in free pages.
         .pragma("secure_delete", "ON");
     let writer = pool(1).idle_timeout(None).connect_with(writing).await;

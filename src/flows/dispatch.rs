@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
-    inbound::one_value,
+    inbound::{one_person, one_value},
     refusal::{Code, Detail, Refusal},
 };
 use crate::{
@@ -52,9 +52,13 @@ pub async fn read(template: &Template, posted: &Posted) -> Result<Dispatch, Refu
     if document.as_array().is_some_and(|list| list.len() > 1) && template.variable_mapping.is_empty() {
         return Err(Refusal::payload("the body is a list; each request carries one recipient"));
     }
+    one_person(&template.variable_mapping, document)?;
     let body = Given::from(document);
-    let mut query =
-        Given::from(&form::parse(&posted.query).map_err(|error| Refusal::payload(format!("in the query, {error}")))?);
+    let mut query = match form::parse(&posted.query) {
+        Ok(query) => Given::from(&query),
+        Err(_) if body.is_complete(template) => Given::default(),
+        Err(error) => return Err(Refusal::payload(format!("in the query, {error}"))),
+    };
     let (in_body, in_query) = (body.phone()?, query.phone());
     let is_someone_else =
         |other: &String| in_body.as_ref().is_some_and(|ours| Phone::parse(ours).ok() != Phone::parse(other).ok());
@@ -104,8 +108,7 @@ fn variables(template: &Template, [body, query]: [&Given; 2], document: &Value) 
     let sources = [&body.variables()?, body, &query.variables()?, query];
     let mut values = Values::new();
     for slot in template.body.slots() {
-        let names = [slot, &format!("v{slot}"), &format!("{{{{{slot}}}}}")];
-        let value = match sources.iter().find_map(|source| source.first(&names)) {
+        let value = match sources.iter().find_map(|source| source.variable(slot)) {
             Some(value) => {
                 Some(mapping::text(value).ok_or_else(|| Refusal::payload(format!("variable {slot} is not one text")))?)
             }
@@ -161,6 +164,17 @@ impl Given {
                 .find(|value| mapping::text(value).is_none_or(|text| !text.trim().is_empty()))
         };
         names.iter().find_map(under)
+    }
+
+    fn variable(&self, slot: &str) -> Option<&Value> {
+        self.first(&[slot, &format!("v{slot}"), &format!("{{{{{slot}}}}}")])
+    }
+
+    /// Whether it leaves nothing for a query to fill.
+    fn is_complete(&self, template: &Template) -> bool {
+        let variables = self.variables().unwrap_or_default();
+        self.first(&PHONE_KEYS).is_some()
+            && template.body.slots().iter().all(|slot| variables.variable(slot).or(self.variable(slot)).is_some())
     }
 
     fn phone(&self) -> Result<Option<String>, Refusal> {

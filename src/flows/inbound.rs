@@ -40,6 +40,7 @@ pub struct Captured {
 pub async fn read(mapping: &Mapping, posted: &Posted) -> Result<Lead, Refusal> {
     let body = posted.body.as_ref().ok_or_else(|| Refusal::too_large(MAX_BODY))?;
     let document = document::parse(body, &posted.content_type).await.map_err(Refusal::payload)?;
+    one_person(mapping, &document)?;
     let paths = mapping::paths_for(mapping, &PHONE_KEYS);
     let typed = one_value("phone_number", &paths, &document)?.ok_or_else(|| {
         let tried: Vec<_> = paths.iter().map(ToString::to_string).collect();
@@ -55,6 +56,15 @@ pub async fn read(mapping: &Mapping, posted: &Posted) -> Result<Lead, Refusal> {
         custom_fields.extend(value.and_then(field_value).map(|value| (key.trim().to_owned(), value)));
     }
     Ok(Lead { phone, name: name.map(|name| text::one_line(&name)).filter(|name| !name.is_empty()), custom_fields })
+}
+
+pub fn one_person(mapping: &Mapping, document: &Value) -> Result<(), Refusal> {
+    let error = "the mapping selects the phones and values of several people; each request carries one";
+    if mapping::spans_several_people(mapping, document) {
+        Err(Refusal::new(Code::MappingFailed, error))
+    } else {
+        Ok(())
+    }
 }
 
 /// The text that the first useful path selects, which must be one value.

@@ -15,7 +15,7 @@ use crate::{
         consent,
         contacts::{self, Contact},
         fields, history, identities, messages, tags,
-        traces::{self, Log, Trace},
+        traces::{self, Among, Log, Trace},
     },
 };
 
@@ -62,7 +62,7 @@ pub async fn export(scope: &mut Scope, who: &Who) -> Result<Option<Value>> {
     let mut export = json!({"exported_at": scope.now, "consent": consent, "contacts": contacts});
     for log in Log::ALL {
         let mut rows = log.about(scope, &person.subjects).await?;
-        rows.extend(log.mentioning(scope, &person.phones).await?);
+        rows.extend(log.mentioning(scope, Among::Unattributed, &person.phones).await?);
         holds_something |= !rows.is_empty();
         export[log.as_str()] = json!(rows.iter().map(Trace::shown).collect::<Vec<_>>());
     }
@@ -96,7 +96,7 @@ pub async fn erase(app: &App, account: AccountId, actor: Actor, who: &Who) -> an
     let phones = Person::find(&mut reader, who).await?.phones;
     let mut strays = Vec::new();
     for log in Log::ALL {
-        strays.push((log, log.mentioning(&mut reader, &phones).await?));
+        strays.push((log, log.mentioning(&mut reader, Among::AlsoOthers, &phones).await?));
     }
     drop(reader);
 

@@ -13,7 +13,7 @@ use crate::{
         messages::{self, Message},
         requests::{self, Posted, Request},
         seen,
-        traces::Log,
+        traces::{Among, Log},
     },
 };
 
@@ -104,7 +104,7 @@ fn newest_first(mut moments: Vec<Moment>) -> Vec<Moment> {
 
 async fn traces(scope: &mut Scope, subjects: &[Subject], phone: Option<&Phone>) -> Result<Vec<Moment>> {
     let mut found = requests::about(scope, subjects, MOST_SHOWN).await?;
-    for stray in Log::Requests.strays(scope, Page::newest(STRAYS_READ)).await? {
+    for stray in Log::Requests.read(scope, Among::Unattributed, Page::newest(STRAYS_READ)).await? {
         if stray.mentions(phone.cloned().as_slice()) {
             found.extend(requests::get(scope, stray.id.into()).await?);
         }

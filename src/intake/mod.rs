@@ -158,15 +158,16 @@ fn redact(endpoint: &Endpoint, posted: &mut Posted) {
     };
     let Some(secret) = secret.as_ref().map(Secret::expose).filter(|secret| secret.len() >= SHORTEST) else { return };
     let (query, body) = (posted.query.as_bytes(), posted.body.as_deref().unwrap_or_default());
-    let is_in = |raw: &[u8]| {
-        percent_encoding::percent_decode(raw).decode_utf8_lossy().contains(secret)
-            || String::from_utf8_lossy(raw).contains(secret)
-    };
-    if !is_in(query) && !is_in(body) {
+    // No spelling changes a run of letters and digits, and most requests are spared building the pattern.
+    let plain = secret.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|run| run.len()).unwrap_or_default();
+    if ![query, body].iter().any(|raw| String::from_utf8_lossy(raw).contains(plain)) {
         return;
     }
+    // As it is, in a form, or in a JSON string.
     let either = |c: char| {
-        format!("(?:{}|{})", regex::escape(&c.to_string()), utf8_percent_encode(&c.to_string(), NON_ALPHANUMERIC))
+        let (raw, code) = (c.to_string(), u32::from(c));
+        let literal = if c == ' ' { "[ +]".to_owned() } else { regex::escape(&raw) };
+        format!(r"(?:\\?{literal}|{}|\\u{code:04x})", utf8_percent_encode(&raw, NON_ALPHANUMERIC))
     };
     let Ok(pattern) = RegexBuilder::new(&secret.chars().map(either).collect::<String>()).case_insensitive(true).build()
     else {

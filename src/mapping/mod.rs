@@ -59,6 +59,18 @@ pub fn first<'p, 'd>(
     Ok(None)
 }
 
+/// Whether the paths reach into a list of people, where each would take its value from whoever first has one.
+pub fn spans_several_people(mapping: &Mapping, document: &Value) -> bool {
+    let is_torn = |(_, paths): &(&String, &Paths)| {
+        paths
+            .0
+            .iter()
+            .any(|path| path.select(document).is_ok_and(|found| found.windows(2).any(|pair| pair[0] != pair[1])))
+    };
+    let (phones, others): (Vec<_>, Vec<_>) = mapping.iter().partition(|(key, _)| is_one_of(key, &PHONE_KEYS));
+    phones.iter().any(is_torn) && others.iter().any(is_torn)
+}
+
 fn says_something(value: &Value) -> bool {
     match text(value) {
         Some(text) => !text.trim().is_empty() && placeholder::find(&text).is_none(),

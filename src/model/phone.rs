@@ -75,7 +75,9 @@ impl Phone {
 
     /// Reads the `phone` of an event, which has its country code but no `+`.
     pub fn from_event(text: &str) -> Option<Self> {
-        Self::parse(&format!("+{text}")).or_else(|_| Self::parse(text)).ok()
+        let is_bare = text.bytes().all(|byte| byte.is_ascii_digit());
+        let whole = if is_bare { Self::international(text) } else { Self::parse(&format!("+{text}")) };
+        whole.or_else(|_| Self::parse(text)).ok()
     }
 
     /// Reads a number that a channel names. It reaches someone, so it is taken even if no numbering plan has it.
@@ -161,6 +163,9 @@ fn is_area_code(code: u8) -> bool {
 /// Lower case, with ordinary spaces and digits, and without the invisible marks that pasting brings along.
 fn plain(text: &str) -> String {
     let invisible = |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    if text.is_ascii() {
+        return text.replace('\0', "").to_ascii_lowercase();
+    }
     text.nfkc().filter(|c| !invisible(c)).map(|c| c.to_ascii_lowercase()).collect()
 }
 

@@ -26,6 +26,14 @@ text_enum! {
     }
 }
 
+/// Which rows are read for a phone.
+#[derive(Clone, Copy)]
+pub enum Among {
+    Unattributed,
+    /// Finished requests about someone else too, since a sender may have listed several people in one.
+    AlsoOthers,
+}
+
 record! {
     pub struct Trace {
         rank: i64,
@@ -75,21 +83,25 @@ impl Log {
         self.select().push("WHERE subject IN").list(subjects).push("ORDER BY rank").all(scope).await
     }
 
-    /// A page of the rows that have no subject.
-    pub async fn strays(self, scope: &mut Scope, page: Page) -> Result<Vec<Trace>> {
-        // `coalesce` keeps the planner on the index of subjects.
-        let query =
-            self.select().push("WHERE subject IS NULL AND coalesce(account_id, account_id) = ?").bind(&scope.account);
+    pub async fn read(self, scope: &mut Scope, among: Among, page: Page) -> Result<Vec<Trace>> {
+        let query = self.select().push(match (among, self) {
+            (Among::AlsoOthers, Self::Requests) => {
+                "WHERE (subject IS NULL OR finished_at IS NOT NULL) AND account_id = ?"
+            }
+            // `coalesce` keeps the planner on the index of subjects.
+            _ => "WHERE subject IS NULL AND coalesce(account_id, account_id) = ?",
+        });
+        let query = query.bind(&scope.account);
         if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) }
             .all(scope)
             .await
     }
 
-    /// Those of them that hold one of `phones`.
-    pub async fn mentioning(self, scope: &mut Scope, phones: &[Phone]) -> Result<Vec<Trace>> {
+    /// The rows that hold one of `phones`.
+    pub async fn mentioning(self, scope: &mut Scope, among: Among, phones: &[Phone]) -> Result<Vec<Trace>> {
         let (mut page, mut found) = (Page::oldest(READ_AT_ONCE), Vec::new());
         loop {
-            let rows = self.strays(scope, page).await?;
+            let rows = self.read(scope, among, page).await?;
             let Some(last) = rows.last() else { return Ok(found) };
             page = page.after(Some(Position { rank: last.rank, id: last.id }));
             found.extend(rows.into_iter().filter(|row| row.mentions(phones)));

@@ -96,16 +96,13 @@ pub async fn section(v: &Viewer, endpoint: &Entry<Inbound>, editor: &Editor) -> 
     };
     let tree = document::parse(&posted.body.clone().unwrap_or_default(), &posted.content_type).await;
     let form = html! {
+        // Enter presses a form's first button, which must not be a value.
+        button hidden {}
         input type="hidden" name="sample" value=[sample.as_ref().map(|request| request.id)];
         div.halves {
             div {
                 h3 { (v.t("1. Choose what to fill", "1. Escolha o que preencher")) }
                 (rows(v, editor))
-                div.actions {
-                    button { (v.t("Preview", "Ver o resultado")) }
-                    @if endpoint.origin != Origin::File { button.primary name="save" formaction={ "/console/endpoints/" (endpoint.id) } { (v.t("Save the mapping", "Salvar o mapeamento")) } }
-                }
-                @if let Some(result) = result { div #result { h3 { (v.t("3. Check the result", "3. Confira o resultado")) } (extracted(v, result)) } }
             }
             div {
                 h3 { (v.t("2. Click its value in a request", "2. Clique no valor em uma requisição")) }
@@ -116,6 +113,11 @@ pub async fn section(v: &Viewer, endpoint: &Entry<Inbound>, editor: &Editor) -> 
                     (_, Ok(tree)) => (values(tree)),
                 }
             }
+        }
+        @if let Some(result) = result { div #result { h3 { (v.t("3. Check the result", "3. Confira o resultado")) } (extracted(v, result)) } }
+        div.actions {
+            button { (v.t("Preview", "Ver o resultado")) }
+            @if endpoint.origin != Origin::File { button.primary name="save" formaction={ "/console/endpoints/" (endpoint.id) } { (v.t("Save the mapping", "Salvar o mapeamento")) } }
         }
     };
     Ok(html! {

@@ -62,7 +62,7 @@ async fn the_overview_names_what_needs_attention() {
 async fn a_form_with_a_mistake_keeps_what_was_typed_and_names_the_field() {
     let gateway = Gateway::start().await;
     let owner = Login::owner(&gateway).await;
-    let forms: [(&str, &[(&str, &str)], &str); 4] = [
+    let forms: [(_, &[_], _); 4] = [
         ("/console/endpoints", &[("slug", "meu site")], "Name in the URL: "),
         ("/console/webhooks/new", &[("description", "Meu CRM"), ("url", "ftp://crm"), ("events", "*")], "URL: "),
         ("/console/keys", &[("name", "Planilha")], "Permissions: "),

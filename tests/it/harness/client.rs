@@ -1,7 +1,5 @@
 //! Calling a gateway's routes.
 
-use std::net::IpAddr;
-
 use axum::http::HeaderMap;
 use bytes::Bytes;
 use portaria::{internal::client_builder, signature};
@@ -71,12 +69,6 @@ impl Client {
                 .build()
                 .unwrap(),
         }
-    }
-
-    /// A client that calls from another loopback address.
-    pub fn at_ip(&self, ip: &str) -> Self {
-        let http = client_builder().tls_certs_only([]).local_address(ip.parse::<IpAddr>().unwrap()).build().unwrap();
-        Self { url: self.url.clone(), http }
     }
 
     /// Finish it with [`Answer::of`].
