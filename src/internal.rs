@@ -120,7 +120,7 @@ impl Server {
         let mut due = runs::soonest(&mut app.db.read().await?, 1000).await?;
         due.retain(|run| run.due_at <= app.now());
         for run in &due {
-            if let Some(pending) = engine::turn(app, run).await? {
+            if let Some(pending) = engine::turn(app, run, engine::Room { for_send: true, for_request: true }).await? {
                 pending.finish(app).await;
             }
         }

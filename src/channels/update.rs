@@ -95,6 +95,17 @@ pub struct File {
     pub filename: Option<String>,
 }
 
+impl Update {
+    /// The provider's id of the outbound message that it is about.
+    pub fn our_message(&self) -> Option<&str> {
+        match self {
+            Self::Status { provider_id, .. } => Some(provider_id),
+            Self::Message(echo) if echo.origin != Origin::Contact => Some(&echo.provider_id),
+            _ => None,
+        }
+    }
+}
+
 impl Item {
     /// An item with no id of its own is known by all that it says.
     pub(super) fn new(to: Addressee, who: Vec<Identity>, update: Option<Update>, raw: Value) -> Self {

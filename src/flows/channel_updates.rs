@@ -1,8 +1,9 @@
 //! What a channel posts: authenticate it, store it, and let each item take effect once.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use bytes::Bytes;
+use uuid::Uuid;
 
 use super::{
     incoming_message,
@@ -34,6 +35,9 @@ pub const MAX_BODY: usize = 3 * 1024 * 1024;
 /// A long post takes the writer in turns, so that other requests get theirs.
 const ITEMS_PER_COMMIT: usize = 50;
 const QUIETLY: Newcomer = Newcomer { name: None, connection: None, is_quiet: true };
+
+/// An item's key against repeats, its connection, the item, and the effect that it is to have.
+type Work<'i> = (Uuid, Arc<Entry<Connection>>, &'i Item, Option<&'i Update>);
 
 /// Returns once every item is on disk. After a failure the provider's repeat takes up where this left off.
 pub async fn accept(app: &App, door: &Arc<Entry<Connection>>, signature: &str, body: Bytes) -> Result<(), Refusal> {
@@ -92,19 +96,33 @@ fn addressed(catalog: &Catalog, door: &Arc<Entry<Connection>>, to: &Addressee) -
         (Addressee::Business(id), Provider::MetaCloud(meta)) => meta.waba_id == *id,
         _ => false,
     };
-    if matches!(to, Addressee::Here) {
-        vec![door.clone()]
-    } else {
-        siblings(catalog, door).filter(is_meant).cloned().collect()
+    let meant = siblings(catalog, door).filter(is_meant).cloned();
+    match to {
+        Addressee::Here => vec![door.clone()],
+        Addressee::Business(_) => meant.collect(),
+        // A renamed connection shares its number with its old entry, until that is pruned.
+        Addressee::MetaId(_) => meant.max_by_key(|each| (each.id == door.id, each.created_at)).into_iter().collect(),
     }
+}
+
+/// Takes what the items will lock, in the order in which a send does: provider ids, and then identities. Two long
+/// posts would still take contacts in different orders, so they take turns.
+async fn lock_ahead(scope: &mut Scope, work: &[Work<'_>]) -> Result<()> {
+    let (mut provider_ids, mut subjects) = (BTreeSet::new(), Vec::new());
+    for (_, connection, item, update) in work {
+        subjects.extend(item.who.iter().map(|identity| scope.app.vault.subject(connection.account, identity)));
+        provider_ids.extend(update.and_then(Update::our_message).map(|id| (connection.id, id)));
+    }
+    let turn = scope.app.vault.digest(scope.account.0, &["channel posts"]);
+    scope.lock(turn).await?;
+    for (connection, provider_id) in provider_ids {
+        status::lock(scope, connection, provider_id).await?;
+    }
+    identities::lock(scope, &subjects).await
 }
 
 async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_effects: bool) -> Result<()> {
     let mut scope = app.write(door.account, Actor::system()).await?;
-    if items.len() > 1 {
-        // Two posts would otherwise take the same contacts in different orders.
-        scope.lock(door.id).await?;
-    }
     let (mut work, now) = (Vec::new(), scope.now);
     for item in items {
         let connections = addressed(&scope.catalog, door, &item.to);
@@ -118,6 +136,9 @@ async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_e
     let keys = work.iter().map(|(key, ..)| (*key, None)).collect();
     let mut new_keys = seen::note(&mut scope, keys, now).await?;
     work.retain(|(key, ..)| new_keys.remove(key));
+    if work.len() > 1 {
+        lock_ahead(&mut scope, &work).await?;
+    }
     for (_, connection, item, update) in &work {
         (scope.account, scope.actor) = (connection.account, Actor::new(ActorKind::Channel, &connection.key));
         let about = match update {

@@ -5,13 +5,10 @@ use std::time::Duration;
 use super::refusal::Code;
 use crate::{
     app::Scope,
-    db::{Page, Result},
+    db::Result,
     model::{EndpointId, WebhookId, template::TemplateStatus},
     outbox::log::{self, DeliveryStatus},
-    store::{
-        connections, fields, keys,
-        requests::{self, Filter, RequestStatus},
-    },
+    store::{connections, fields, keys, requests},
 };
 
 /// Counting stops here, so that a backlog of any size costs the same.
@@ -68,16 +65,9 @@ pub async fn of(scope: &mut Scope) -> Result<Health> {
         let is_stopped = matches!(template.status, Rejected | Paused | Disabled | LimitExceeded);
         concerns.extend(is_stopped.then(|| Concern::Template(template.name.clone(), template.status)));
     }
-    let mut refused =
-        requests::list(scope, &Filter { status: Some(RequestStatus::Refused), ..Filter::default() }, Page::newest(200))
-            .await?;
-    refused.retain(|each| {
-        now.since(each.arrived_at) < RECENTLY
-            && !INTENDED.iter().any(|code| each.code.as_deref() == Some(code.as_str()))
-    });
-    refused.sort_by_key(|request| request.endpoint_id);
-    refused.dedup_by_key(|request| request.endpoint_id);
-    concerns.extend(refused.into_iter().map(|request| Concern::Refusals(request.endpoint_id, request.target)));
+    for id in requests::refusing(scope, now - RECENTLY, &INTENDED.map(|code| code.to_string())).await? {
+        concerns.extend(catalog.endpoint(id).map(|endpoint| Concern::Refusals(id, endpoint.key().to_owned())));
+    }
     concerns.extend(
         fields::all(scope)
             .await?

@@ -1,24 +1,29 @@
 //! Contact inbound: from a posted body, through the endpoint's mapping, to a contact.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use super::refusal::{Code, Refusal};
 use crate::{
     app::Scope,
+    catalog::Endpoint,
     db,
     mapping::{self, Mapping, NAME_KEYS, PHONE_KEYS, Path, document, placeholder},
     model::{ContactId, Phone, text},
+    send::Once,
     store::{
         contacts,
         cues::{self, Cue},
         fields,
         identities::{self, Newcomer, Resolved},
-        requests::Posted,
+        requests::{self, Posted},
     },
 };
 
 pub const MAX_BODY: usize = 102_400;
+const REPEAT_WINDOW: Duration = Duration::from_mins(10);
 
 /// What a mapping takes from a body.
 #[derive(Serialize)]
@@ -90,7 +95,7 @@ fn field_value(value: &Value) -> Option<Value> {
 }
 
 /// Creates or updates the contact. What the lead leaves out stays as it is.
-pub async fn store(scope: &mut Scope, slug: &str, lead: &Lead) -> db::Result<Captured> {
+pub async fn store(scope: &mut Scope, endpoint: &Endpoint, lead: &Lead, once: Once) -> db::Result<Captured> {
     let newcomer = Newcomer { name: lead.name.as_deref(), ..Newcomer::default() };
     let Resolved { mut contact, is_new } = identities::resolve(scope, &[lead.phone.clone().into()], newcomer).await?;
     if let Some(name) = &lead.name {
@@ -119,6 +124,11 @@ pub async fn store(scope: &mut Scope, slug: &str, lead: &Lead) -> db::Result<Cap
     if contact.updated_at < scope.now {
         contacts::save(scope, &mut contact).await?;
     }
-    cues::give(scope, contact.id, Cue::Posted { slug: slug.to_owned() }).await?;
+    // A sender's retry or a replay updates the contact, but must not start its welcome again.
+    let until = (!once.is_replay).then(|| once.requested_at + REPEAT_WINDOW);
+    let subject = scope.subject(&lead.phone.clone().into());
+    if is_new || !requests::any_done(scope, endpoint.id(), subject, once.requested_at - REPEAT_WINDOW, until).await? {
+        cues::give(scope, contact.id, Cue::Posted { slug: endpoint.key().to_owned() }).await?;
+    }
     Ok(captured)
 }

@@ -60,7 +60,8 @@ pub async fn take(
     };
     let name = incoming.name.as_deref().map(text::one_line);
     let newcomer = Newcomer { name: name.as_deref(), connection: Some(connection.id), is_quiet: false };
-    let mut contact = identities::resolve(scope, who, newcomer).await?.contact;
+    let who: Vec<_> = who.iter().cloned().chain(addressee_of(scope, connection, who, incoming).await?).collect();
+    let mut contact = identities::resolve(scope, &who, newcomer).await?.contact;
     contact.name = contact.name.or(name);
     contact.username = incoming
         .username
@@ -80,6 +81,23 @@ pub async fn take(
         status::advance(scope, &mut contact, &mut message, status, fault).await?;
     }
     messages::save(scope, &message).await.map(|()| contact.subject)
+}
+
+/// Someone who hides their phone is still the person to whom we sent the message that they quote, or that echoes.
+async fn addressee_of(
+    scope: &mut Scope,
+    connection: &Entry<Connection>,
+    who: &[Identity],
+    incoming: &Incoming,
+) -> Result<Option<Identity>> {
+    let is_hidden = who.iter().all(|identity| matches!(identity, Identity::Bsuid { .. } | Identity::Lid { .. }));
+    let sent = match (incoming.origin, &incoming.quoted) {
+        (Origin::Contact, Some(quoted)) if is_hidden => known(scope, connection, quoted, None).await?,
+        (Origin::Program(ours), _) if is_hidden => known(scope, connection, &incoming.provider_id, ours).await?,
+        _ => None,
+    };
+    let Some(sent) = sent.filter(|message| message.direction == Direction::Outbound) else { return Ok(None) };
+    Ok(contacts::get(scope, sent.contact_id).await?.map(|contact| contact.identity))
 }
 
 async fn from_contact(

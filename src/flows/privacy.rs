@@ -77,7 +77,7 @@ async fn export_contact(scope: &mut Scope, contact: &Contact) -> Result<Value> {
     export["tags"] = json!(tags::of(scope, id).await?);
     export["history"] = json!(history::of(scope, id, all).await?);
     export["messages"] = json!(messages::with(scope, id, all).await?);
-    export["workflow_runs"] = json!(traces::runs(scope, id).await?);
+    export["workflow_runs"] = json!(traces::runs(scope, id, EVERYTHING).await?);
     let files = store::media::of(scope, id).await?;
     let linked = |file: store::media::Media| {
         let mut shown = json!(file);

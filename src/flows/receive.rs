@@ -110,7 +110,12 @@ fn verify<'h>(
 }
 
 fn read(app: &App, source: &Entry<Source>, signed_id: Option<&str>, body: Bytes) -> Result<(String, Arrival), Refusal> {
-    let document = document::json(&body).map_err(Refusal::payload)?;
+    let mut document = document::json(&body).map_err(Refusal::payload)?;
+    let ids = source.id_path.as_ref().map_or(Ok(vec![&document["delivery_id"]]), |path| path.select(&document));
+    if ids.is_ok_and(|ids| ids.iter().any(|id| id.is_f64())) {
+        // Two long numbers can be one float.
+        document = document::exact_json(&String::from_utf8_lossy(&body)).unwrap_or(document);
+    }
     let text = |value: &Value| mapping::text(value).filter(|text| !text.trim().is_empty());
     let at =
         |path: &Path| path.select(&document).map(|found| found.into_iter().find_map(text)).map_err(Refusal::payload);

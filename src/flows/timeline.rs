@@ -13,7 +13,7 @@ use crate::{
         messages::{self, Message},
         requests::{self, Posted, Request},
         seen,
-        traces::{Among, Log},
+        traces::{self, Among, Log, RunTrace},
     },
 };
 
@@ -28,6 +28,7 @@ pub enum Moment {
     Message(Box<Message>),
     Event(Event, Vec<(Delivery, Vec<Attempt>)>),
     Change(HistoryEntry),
+    Run(RunTrace),
 }
 
 pub enum Found {
@@ -45,6 +46,7 @@ impl Moment {
             Self::Message(message) => message.created_at,
             Self::Event(event, _) => event.created_at,
             Self::Change(entry) => entry.created_at,
+            Self::Run(run) => run.created_at,
         }
     }
 }
@@ -78,15 +80,16 @@ pub async fn search(scope: &mut Scope, typed: &str) -> Result<Found> {
         return Ok(Found::Contacts(vec![contact]));
     }
     let subject = scope.subject(&phone.clone().into());
-    let moments = traces(scope, &[subject], Some(&phone)).await?;
+    let moments = logged(scope, &[subject], Some(&phone)).await?;
     Ok(Found::Stranger(phone, newest_first(moments)))
 }
 
 pub async fn of_contact(scope: &mut Scope, contact: &Contact) -> Result<Vec<Moment>> {
     let (subjects, page) = (identities::subjects(scope, contact.id).await?, Page::newest(MOST_SHOWN));
-    let mut moments = traces(scope, &subjects, contact.phone.as_ref()).await?;
+    let mut moments = logged(scope, &subjects, contact.phone.as_ref()).await?;
     moments.extend(messages::with(scope, contact.id, page).await?.into_iter().map(Box::new).map(Moment::Message));
     moments.extend(history::of(scope, contact.id, page).await?.into_iter().map(Moment::Change));
+    moments.extend(traces::runs(scope, contact.id, MOST_SHOWN).await?.into_iter().map(Moment::Run));
     Ok(newest_first(moments))
 }
 
@@ -95,14 +98,14 @@ fn newest_first(mut moments: Vec<Moment>) -> Vec<Moment> {
     let rank = |moment: &Moment| match moment {
         Moment::Request(..) => 0,
         Moment::Change(_) => 1,
-        Moment::Message(_) => 2,
+        Moment::Message(_) | Moment::Run(_) => 2,
         Moment::Event(..) => 3,
     };
     moments.sort_by_key(|moment| std::cmp::Reverse((moment.at(), rank(moment))));
     moments
 }
 
-async fn traces(scope: &mut Scope, subjects: &[Subject], phone: Option<&Phone>) -> Result<Vec<Moment>> {
+async fn logged(scope: &mut Scope, subjects: &[Subject], phone: Option<&Phone>) -> Result<Vec<Moment>> {
     let mut found = requests::about(scope, subjects, MOST_SHOWN).await?;
     for stray in Log::Requests.read(scope, Among::Unattributed, Page::newest(STRAYS_READ)).await? {
         if stray.mentions(phone.cloned().as_slice()) {

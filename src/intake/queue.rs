@@ -57,6 +57,9 @@ pub async fn turn(app: &App, endpoint: &Endpoint) -> Result<Turn> {
                 // It would fail again, and hold up all behind it.
                 drop(scope);
                 scope = run::hold(app, endpoint).await?;
+                if requests::next_in_queue(&mut scope, endpoint.id()).await?.is_none_or(|next| next.id != request.id) {
+                    return Ok(Turn::Took(None));
+                }
                 Started::Refused(error.into())
             }
             started => started?,

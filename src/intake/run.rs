@@ -64,7 +64,7 @@ pub async fn start(scope: &mut Scope, endpoint: &Endpoint, work: Result<Work, Re
             let reserved = dispatch::reserve(scope, template, &dispatch, once).await?;
             reserved.map_or_else(Started::Refused, |reservation| Started::Sending(Box::new(reservation)))
         }
-        (Ok(Work::Lead(lead)), _) => Started::Captured(inbound::store(scope, endpoint.key(), &lead).await?),
+        (Ok(Work::Lead(lead)), _) => Started::Captured(inbound::store(scope, endpoint, &lead, once).await?),
         (Ok(Work::Dispatch(_)), _) => {
             Started::Refused(Refusal::new(Code::InternalError, "only a template takes a dispatch"))
         }

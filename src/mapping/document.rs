@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 
 use super::form::{self, FormError};
 
+pub const MAX_STORED_DEPTH: usize = 64;
+
 #[derive(Debug, thiserror::Error)]
 pub enum BodyError {
     #[error("the body is empty")]
@@ -62,6 +64,15 @@ pub fn exact_json(text: &str) -> Result<Value, serde_json::Error> {
     let quote =
         |token: &Captures| if is_inexact(&token[0]) { format!("\"{}\"", &token[0]) } else { token[0].to_owned() };
     serde_json::from_str(&STRING_OR_NUMBER.replace_all(&text, quote))
+}
+
+/// Whether a tree could be stored inside another and still be read back, which serde refuses past 128 levels.
+pub fn is_shallow(tree: &Value) -> bool {
+    fn depth(value: &Value) -> usize {
+        let below = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+        1 + below.map(depth).max().unwrap_or(0)
+    }
+    depth(tree) <= MAX_STORED_DEPTH
 }
 
 /// JavaScript cuts text in the middle of an emoji, and serde_json refuses the half that is left.

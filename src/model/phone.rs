@@ -117,6 +117,10 @@ impl Phone {
         if let Some(rest) = digits.strip_prefix(BRAZIL) {
             return Self::national(rest.strip_prefix('0').unwrap_or(rest));
         }
+        // WhatsApp still reports Mexican mobiles with the 1 that they no longer have.
+        if let Some(mobile) = digits.strip_prefix("521").filter(|mobile| mobile.len() == 10) {
+            return Self::international(&format!("52{mobile}"));
+        }
         if digits.len() > 17 {
             return Err(PhoneError::Foreign);
         }

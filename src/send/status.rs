@@ -15,6 +15,7 @@ use crate::{
         consent,
         contacts::{self, Contact},
         messages::{self, Message},
+        requests,
     },
 };
 
@@ -38,6 +39,9 @@ pub async fn advance(
     status: MessageStatus,
     fault: Option<Fault>,
 ) -> Result<()> {
+    if message.status == MessageStatus::Unknown {
+        requests::confirm(scope, contact.id, message.id).await?;
+    }
     if message.status < MessageStatus::Sent {
         (message.status, message.error) = (MessageStatus::Sent, None);
         note_sent(scope, contact, message).await?;

@@ -64,6 +64,10 @@ pub async fn oldest(conn: &mut Conn, most: usize) -> Result<Vec<Given>> {
     sql("SELECT * FROM cues ORDER BY seq").limit(most).all(conn).await
 }
 
+pub async fn any_for(conn: &mut Conn, contact: ContactId) -> Result<bool> {
+    sql("SELECT EXISTS (SELECT 1 FROM cues WHERE contact_id = ?)").bind(&contact).one(conn).await
+}
+
 /// False when another node has taken it.
 pub async fn take(conn: &mut Conn, cue: &Given) -> Result<bool> {
     Ok(sql("DELETE FROM cues WHERE seq = ?").bind(&cue.seq).run(conn).await? > 0)

@@ -211,6 +211,48 @@ pub async fn about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Resu
     select().push("WHERE r.subject IN").list(subjects).push("ORDER BY r.seq DESC").limit(most).all(scope).await
 }
 
+/// Whether an endpoint has done a request about someone that arrived between two moments.
+pub async fn any_done(
+    scope: &mut Scope,
+    endpoint: EndpointId,
+    subject: Subject,
+    after: Timestamp,
+    before: Option<Timestamp>,
+) -> Result<bool> {
+    // `coalesce` keeps the planner on the index of subjects.
+    sql("SELECT EXISTS (SELECT 1 FROM requests WHERE subject = ? AND coalesce(endpoint_id, endpoint_id) = ?")
+        .push("AND status = 'done' AND arrived_at > ?")
+        .with(cells![subject, endpoint, after])
+        .filter("AND arrived_at < ?", before)
+        .push(")")
+        .one(scope)
+        .await
+}
+
+/// Logs as done the request whose unconfirmed send has proved to have gone out.
+pub async fn confirm(scope: &mut Scope, contact: ContactId, message: MessageId) -> Result<()> {
+    sql("UPDATE requests SET status = 'done', code = NULL, error = NULL WHERE message_id = ? AND finished_at IS NOT NULL")
+        .push("AND subject IN (SELECT subject FROM identities WHERE contact_id = ?)")
+        .with(cells![message, contact])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
+/// The endpoints that, among the latest refusals, have one since `since` whose code is none of `except`.
+pub async fn refusing(scope: &mut Scope, since: Timestamp, except: &[String]) -> Result<Vec<EndpointId>> {
+    sql("SELECT DISTINCT endpoint_id FROM (SELECT endpoint_id, code, arrived_at FROM requests")
+        .push(
+            "WHERE account_id = ? AND status <> 'done' AND status = 'refused' ORDER BY seq DESC LIMIT 5000) AS latest",
+        )
+        .push("WHERE arrived_at > ? AND code NOT IN")
+        .with(cells![scope.account, since])
+        .list(except)
+        .push("ORDER BY endpoint_id")
+        .all(scope)
+        .await
+}
+
 /// A retry that is due, or else the request that has waited longest.
 pub async fn next_in_queue(scope: &mut Scope, endpoint: EndpointId) -> Result<Option<Request>> {
     let due = |from: Timestamp, to: Timestamp| {

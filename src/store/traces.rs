@@ -124,16 +124,25 @@ record! {
     /// A workflow's run, with what it noted of its contact.
     #[derive(Serialize)]
     pub struct RunTrace {
-        id: Uuid,
-        workflow_id: Uuid,
-        status: String,
+        pub id: Uuid,
+        pub workflow: Option<String>,
+        pub status: String,
+        /// What went wrong in it last, even if it went on.
+        pub trouble: Option<String>,
         state: serde_json::Value,
-        created_at: Timestamp,
+        pub created_at: Timestamp,
     }
 }
 
-pub async fn runs(scope: &mut Scope, contact: ContactId) -> Result<Vec<RunTrace>> {
-    sql("SELECT * FROM runs WHERE contact_id = ? ORDER BY id").bind(&contact).all(scope).await
+/// The newest first.
+pub async fn runs(scope: &mut Scope, contact: ContactId, most: usize) -> Result<Vec<RunTrace>> {
+    sql("SELECT id, status, state, created_at, (SELECT title FROM workflows WHERE id = workflow_id) AS workflow, coalesce(reason,")
+        .push("(SELECT detail FROM run_steps WHERE run_id = runs.id AND detail <> '' ORDER BY number DESC LIMIT 1)) AS trouble")
+        .push("FROM runs WHERE contact_id = ? ORDER BY created_at DESC")
+        .bind(&contact)
+        .limit(most)
+        .all(scope)
+        .await
 }
 
 /// Deletes all that is about these subjects and contacts. What belongs to a contact or an event goes with it.

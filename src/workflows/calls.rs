@@ -91,6 +91,6 @@ async fn request(app: &App, block: &Block) -> Result<Value, String> {
         return Err(format!("the response is larger than {MAX_RESPONSE_BYTES} bytes"));
     }
     Ok(
-        json!({"status": status, "body": document::json(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into())}),
+        json!({"status": status, "body": document::json(&body).ok().filter(document::is_shallow).unwrap_or_else(|| String::from_utf8_lossy(&body).into())}),
     )
 }

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::{WorkflowError, blocks::Block};
 use crate::{
     app::Scope,
+    mapping::document::{MAX_STORED_DEPTH, is_shallow},
     model::{ConnectionId, Platform, RepliesListId, text},
     store::uses::Use,
 };
@@ -116,11 +117,11 @@ impl Graph {
                 );
             }
         };
-        if raw.len() > MAX_NODES || graph.to_string().len() > MAX_GRAPH_BYTES {
+        if raw.len() > MAX_NODES || graph.to_string().len() > MAX_GRAPH_BYTES || !is_shallow(graph) {
             return whole(
                 "graph_too_large",
                 "graph",
-                format!("a graph has at most {MAX_NODES} nodes and {MAX_GRAPH_BYTES} bytes"),
+                format!("a graph has at most {MAX_NODES} nodes, {MAX_GRAPH_BYTES} bytes and {MAX_STORED_DEPTH} levels"),
             );
         }
         let (mut nodes, mut findings, mut ids) = (Vec::new(), Vec::new(), HashSet::from([TRIGGER_NODE]));

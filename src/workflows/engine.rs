@@ -1,9 +1,12 @@
 //! Moving a run on. Its steps commit with their effects, under its contact's lock, on whichever node gets there.
 
+use std::time::Duration;
+
 use super::{
+    blocks::Block,
     calls::{self, Call},
     definition::Node,
-    runs::{self, Due, Run, RunStatus, StepOutcome},
+    runs::{self, Awaited, Due, Run, RunStatus, StepOutcome},
     steps::{self, Move},
     stored,
 };
@@ -12,9 +15,13 @@ use crate::{
     db::Result,
     events::EventKind,
     model::{Actor, ActorKind, text},
-    store::contacts::{self, Contact},
+    store::{
+        contacts::{self, Contact},
+        cues,
+    },
 };
 
+const PUT_OFF_FOR: Duration = Duration::from_secs(2);
 const MAX_STEPS: u32 = 1000;
 /// A long run of quick steps lets others have the database in between.
 const STEPS_PER_COMMIT: usize = 25;
@@ -23,41 +30,68 @@ const MAX_DETAIL_CHARS: usize = 500;
 /// A call that a run has committed to, which is made outside any transaction.
 pub struct Pending(Call);
 
+/// Which kinds of call the node can take on now. A run that needs another kind is put off, so that a URL or a
+/// provider that hangs holds up only the runs that call it.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub for_send: bool,
+    pub for_request: bool,
+}
+
 impl Pending {
+    pub fn is_send(&self) -> bool {
+        matches!(self.0, Call::Send { .. })
+    }
+
     pub async fn finish(self, app: &App) {
         calls::make(app, self.0).await;
     }
 }
 
-pub async fn turn(app: &App, due: &Due) -> Result<Option<Pending>> {
-    match try_turn(app, due, None).await {
+impl Room {
+    fn admits(self, block: &Block) -> bool {
+        match block {
+            Block::SendMessage { .. } | Block::ReplyToComment { .. } => self.for_send,
+            Block::HttpRequest { .. } => self.for_request,
+            _ => true,
+        }
+    }
+}
+
+pub async fn turn(app: &App, due: &Due, room: Room) -> Result<Option<Pending>> {
+    match try_turn(app, due, room).await {
         // It would fail again, and hold up every run behind it.
         Err(error) if !error.is_unavailable() => {
             tracing::error!(run = %due.id, %error, "a run failed on the database");
-            try_turn(app, due, Some("internal_error")).await
+            let mut scope = app.write(due.account_id, Actor::system()).await?;
+            runs::abort(&mut scope, due.id).await?;
+            scope.commit().await.map(|()| None)
         }
         result => result,
     }
 }
 
-async fn try_turn(app: &App, due: &Due, failure: Option<&str>) -> Result<Option<Pending>> {
+async fn try_turn(app: &App, due: &Due, room: Room) -> Result<Option<Pending>> {
     let mut scope = app.write(due.account_id, Actor::system()).await?;
     let contact = contacts::hold(&mut scope, due.contact_id).await?;
     let (run, now) = (runs::get(&mut scope, due.id).await?, scope.now);
     let (Some(mut contact), Some(mut run)) = (contact, run.filter(|run| run.due_at.is_some_and(|at| at <= now))) else {
         return Ok(None);
     };
-    let mut call = None;
-    match failure {
-        Some(reason) => end(&mut scope, &contact, &mut run, RunStatus::Failed, Some(reason)).await?,
-        None => call = advance(&mut scope, &mut contact, &mut run).await?,
+    // A reply that came in time beats the timeout, however far behind the cues are.
+    if run.state.awaits == Some(Awaited::Reply)
+        && run.state.reply.is_none()
+        && cues::any_for(&mut scope, contact.id).await?
+    {
+        return Ok(None);
     }
+    let call = advance(&mut scope, &mut contact, &mut run, room).await?;
     runs::save(&mut scope, &run).await?;
     scope.commit().await?;
     Ok(call.map(Pending))
 }
 
-async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run) -> Result<Option<Call>> {
+async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run, room: Room) -> Result<Option<Call>> {
     let workflow = stored::get(scope, run.workflow_id).await?;
     let Some((workflow, version)) = workflow.zip(stored::version(scope, run.workflow_id, Some(run.version_id)).await?)
     else {
@@ -78,6 +112,10 @@ async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run) -> Res
             Ok(node) => node,
             Err((status, reason)) => return end(scope, contact, run, status, reason).await.map(|()| None),
         };
+        if run.state.awaits.is_none() && !room.admits(&node.block) {
+            run.due_at = Some(scope.now + PUT_OFF_FOR);
+            return Ok(None);
+        }
         match steps::take(scope, contact, run, &version.definition, node).await? {
             Move::On { outcome, detail, to } => pass(scope, contact, run, node, outcome, &detail, to).await?,
             Move::Wait { until } => {

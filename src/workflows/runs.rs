@@ -182,6 +182,16 @@ pub(super) async fn add_step(scope: &mut Scope, run: &Run, outcome: StepOutcome,
         .map(drop)
 }
 
+/// Ends a run without reading it, since it may be its own row that cannot be read.
+pub(super) async fn abort(scope: &mut Scope, id: RunId) -> Result<()> {
+    sql("UPDATE runs SET status = 'failed', reason = 'internal_error', state = '{}', due_at = NULL, ended_at = ?")
+        .push("WHERE id = ? AND ended_at IS NULL")
+        .with(cells![scope.now, id])
+        .run(scope)
+        .await
+        .map(drop)
+}
+
 pub(super) async fn wake_all(scope: &mut Scope, workflow: WorkflowId) -> Result<()> {
     scope.wake(cues::BELL);
     let update = sql("UPDATE runs SET due_at = ? WHERE workflow_id = ? AND ended_at IS NULL");

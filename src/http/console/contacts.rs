@@ -128,7 +128,7 @@ fn field_form(v: &Viewer, path: &str, known: &[Field], values: &[FieldValue]) ->
     };
     v.action(
         path,
-        html! { div.stack { @for field in known { (control(field)) } div { button { (v.t("Save", "Salvar")) } } } },
+        html! { div.stack { @for field in known { (control(field)) input type="hidden" name={ "was." (field.id) } value=(shown_value(field, values)); } div { button { (v.t("Save", "Salvar")) } } } },
     )
 }
 
@@ -196,10 +196,10 @@ async fn apply(v: &Viewer, scope: &mut Scope, contact: &mut Contact) -> db::Resu
     {
         tags::remove(scope, contact, &tag).await?;
     }
-    let values = fields::values_of(scope, contact.id).await?;
     for field in fields::all(scope).await? {
         let name = field.id.to_string();
-        let value = match v.sent(&name).map(str::trim).filter(|typed| *typed != shown_value(&field, &values)) {
+        // Only what was edited is written, since a workflow may have changed the others meanwhile.
+        let value = match v.edited(&name, v.sent(&format!("was.{name}")).unwrap_or_default()) {
             None => continue,
             Some("") => Ok(Value::Null),
             Some(typed) => field.definition.read(typed),

@@ -42,13 +42,13 @@ fn controls(v: &Viewer, settings: &Inbound) -> Markup {
         choice(Mode::Queued, v.t("Through a queue, taking all", "Por uma fila, aceitando tudo")),
     ];
     html! {
-        (v.select("auth_mode", v.t("Who may post", "Quem pode enviar"), settings.auth_mode.as_str(), access))
+        @if v.is_owner() { (v.select("auth_mode", v.t("Who may post", "Quem pode enviar"), settings.auth_mode.as_str(), access)) }
         (v.select("mode", v.t("Requests run", "As requisições rodam"), settings.mode.as_str(), modes))
     }
 }
 
 fn apply_controls(v: &Viewer, settings: &mut Inbound) {
-    settings.auth_mode = v.parsed("auth_mode").unwrap_or(settings.auth_mode);
+    settings.auth_mode = v.parsed("auth_mode").filter(|_| v.is_owner()).unwrap_or(settings.auth_mode);
     settings.mode = v.parsed("mode").unwrap_or(settings.mode);
     settings.active = v.parsed("active").unwrap_or(settings.active);
     settings.secret_header = v.sent("secret_header").unwrap_or(&settings.secret_header).trim().to_owned();

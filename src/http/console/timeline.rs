@@ -16,6 +16,7 @@ use crate::{
     flows::timeline::{self, Found, Moment},
     mapping::document,
     model::message::{Direction, MessageStatus},
+    workflows::runs::RunStatus,
 };
 
 pub async fn search(v: Viewer) -> Page {
@@ -98,6 +99,13 @@ async fn show(v: &Viewer, moment: &Moment, is_alone: bool) -> Markup {
                 }
             }
         }
+        Moment::Run(run) => html! {
+            div.headline {
+                a href={ "/console/runs/" (run.id) } { strong { (v.t("Workflow ", "Automação ")) (run.workflow.as_deref().unwrap_or_default()) } }
+                @if let Ok(status) = run.status.parse::<RunStatus>() { (status.badge(v)) }
+            }
+            @if let Some(trouble) = &run.trouble { p.problem { (trouble) } }
+        },
         Moment::Change(entry) => {
             html! { div.headline { span { (entry.change.words(v)) } code.wrap { (entry.detail) } span.soft { (entry.actor.name) } } }
         }

@@ -99,6 +99,11 @@ impl Visitor {
         Some(self.field(name)).filter(|value| !value.is_empty())?.parse().ok()
     }
 
+    /// A field, trimmed, unless it came back as it was shown. An input drops the line breaks that it is given.
+    pub fn edited(&self, name: &str, shown: &str) -> Option<&str> {
+        self.sent(name).filter(|typed| *typed != shown && *typed != shown.replace(['\r', '\n'], "")).map(str::trim)
+    }
+
     pub fn all(&self, name: &str) -> Vec<&str> {
         self.fields.iter().filter(|(each, _)| each == name).map(|(_, value)| value.trim()).collect()
     }

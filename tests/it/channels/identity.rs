@@ -109,3 +109,41 @@ async fn a_status_and_a_change_of_number_carry_an_opt_out_to_each_new_name() {
         assert_eq!(gateway.dispatch(UTILITY, to, &["Ana", "9h"]).await.outcome().1, "CONTACT_OPTED_OUT", "{to}");
     }
 }
+
+#[tokio::test]
+async fn a_hidden_sender_who_quotes_our_message_opts_out_the_phone_that_it_went_to() {
+    let gateway = Gateway::start().await;
+    let sent = gateway.dispatch(MARKETING, PHONE, &["Ana"]).await;
+    let mut reply = from_user("BR.7f3a", None, "Sair");
+    reply["entry"][0]["changes"][0]["value"]["messages"][0]["context"] = json!({"id": sent.json["wamid"]});
+    gateway.meta(&reply).await;
+    assert_eq!(last_sender(&gateway).await, sent.text("/contact_id"));
+    assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.outcome().1, "CONTACT_OPTED_OUT");
+}
+
+#[tokio::test]
+async fn a_mexican_mobile_is_one_contact_with_or_without_its_old_one() {
+    let gateway = Gateway::with("templates.lembrete.allow_international = true").await;
+    gateway.meta(&meta::text("5215512345678", "stop")).await;
+    assert_eq!(gateway.dispatch(UTILITY, "+52 55 1234 5678", &["Ana", "9h"]).await.outcome().1, "CONTACT_OPTED_OUT");
+}
+
+#[tokio::test]
+async fn a_renamed_connection_hears_each_message_once() {
+    let mut gateway = Gateway::start().await;
+    let renamed = format!(
+        r#"templates = "@unset"
+        connections.comercial = "@unset"
+        [connections.vendas]
+        kind = "meta_cloud"
+        base_url = "@graph"
+        phone_number_id = "200"
+        waba_id = "100"
+        access_token = "{META_TOKEN}"
+        app_secret = "{APP_SECRET}"
+        verify_token = "{VERIFY_TOKEN}""#
+    );
+    gateway.restart(&renamed).await;
+    gateway.channel("vendas", &meta::text(PHONE, "Oi")).await;
+    assert_eq!(each(&raised(&gateway, "message.received").await, "/connection/name"), ["vendas"]);
+}

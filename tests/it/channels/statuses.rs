@@ -95,3 +95,13 @@ async fn a_status_of_somebody_elses_message_raises_nothing() {
     gateway.settle().await;
     assert!(gateway.sink.all().is_empty() && gateway.contact(PHONE).await.is_null());
 }
+
+#[tokio::test]
+async fn a_status_that_settles_an_unconfirmed_send_also_settles_its_request() {
+    let gateway = Gateway::start().await;
+    gateway.graph.respond(|_| Reply::status(500));
+    assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.json["outcome_unknown"], true);
+    let ours = gateway.graph.sends()[0]["biz_opaque_callback_data"].clone();
+    gateway.meta(&status(json!({"id": "wamid.late", "status": "delivered", "biz_opaque_callback_data": ours}))).await;
+    assert_like(&gateway.rows(&["requests", "list"]).await[0], json!({"status": "done", "code": null}));
+}

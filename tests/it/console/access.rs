@@ -177,3 +177,32 @@ async fn a_user_sees_and_changes_nothing_of_another_account() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_member_cannot_open_an_endpoint_or_see_a_requests_credentials() {
+    let gateway = Gateway::start().await;
+    let (member, api) = (Login::new(&gateway, "clinica", "member").await, gateway.api().await);
+    member.submit("/console/endpoints", &[("slug", "site"), ("auth_mode", "public")]).await;
+    assert_eq!(Answer::of(gateway.request("POST", "/api/webhooks/incoming/site")).await.status, 401);
+
+    let node =
+        json!({"id": "a", "type": "http_request", "url": "https://crm.example/hush", "headers": {"X-Key": "hush"}});
+    let channel = json!({"type": "whatsapp", "connection_id": api.get("/connections").await.json["data"][0]["id"]});
+    let trigger = json!({"event": "message.received", "keywords": ["Olá, quero saber mais"]});
+    let made = api
+        .post(
+            "/workflows",
+            json!({"title": "CRM", "channel": channel, "trigger": trigger, "graph": {"start": "a", "nodes": [node]}}),
+        )
+        .await;
+    let path = format!("/workflows/{}", made.text("/id"));
+    assert!(!member.page(&format!("/console{path}")).await.contains("hush"));
+    let form = [
+        ("title", "CRM"),
+        ("event", "message.received"),
+        ("keywords", "Olá, quero saber mais"),
+        ("a/url", "https://other.example"),
+    ];
+    member.submit(&format!("/console{path}"), &form).await;
+    assert_like(&api.get(&path).await.json, json!({"trigger": trigger, "graph": made.json["graph"]}));
+}

@@ -194,3 +194,12 @@ async fn an_export_has_all_that_is_held_about_a_person_and_nothing_about_another
     let contact = json!({"phone": PHONE, "tags": [{"name": "Cliente"}], "workflow_runs": [{}], "media": [{}]});
     assert_like(&printed.parse().unwrap(), json!({"contacts": [contact], "consent": {"opted_out_at": null}}));
 }
+
+#[tokio::test]
+async fn erasure_finds_a_person_listed_in_someone_elses_request() {
+    let gateway = Gateway::start().await;
+    gateway.incoming(json!({"contact": {"phone": phone(1)}, "friend": {"name": "Zuleica", "phone": PHONE}})).await;
+    gateway.cli(&["contacts", "erase", PHONE]).await;
+    assert!(gateway.setup.database.dump().await["requests"].is_empty());
+    assert!(!gateway.contact(&phone(1)).await.is_null());
+}

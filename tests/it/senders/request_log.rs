@@ -129,3 +129,15 @@ async fn the_copies_that_a_senders_retries_left_are_sent_once() {
     assert_eq!(recipients(&gateway), [PHONE]);
     assert_eq!(last_values(&gateway), ["Ana", "sua consulta"]);
 }
+
+#[tokio::test]
+async fn a_secret_is_removed_from_the_log_however_it_is_escaped() {
+    let gateway = Gateway::with("inbound.leads.secret = \"abre/te sesamo\"").await;
+    for body in [r#"{"s": "abre\/te sesamo"}"#, r#"{"s": "abre\u002fte sesamo"}"#, "s=abre%2Fte+sesamo"] {
+        let request =
+            gateway.request("POST", "/api/webhooks/incoming/leads").header("X-Prosalab-Secret", "abre/te sesamo");
+        assert_eq!(Answer::of(request.body(body)).await.outcome().1, "MISSING_PHONE");
+    }
+    let rows = &gateway.setup.database.dump().await["requests"];
+    assert!(rows.len() == 3 && rows.iter().all(|row| row.contains("REDACTED") && !row.contains("sesamo")), "{rows:?}");
+}

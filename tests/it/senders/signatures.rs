@@ -162,3 +162,12 @@ async fn a_whsec_secret_adds_standard_headers_that_each_attempt_dates_anew() {
     gateway.pass("2m").await;
     assert_eq!(gateway.sink.all()[2].header("webhook-signature"), "");
 }
+
+#[tokio::test]
+async fn two_long_numeric_ids_are_two_events() {
+    let gateway = Gateway::start().await;
+    for id in ["123456789012345678901", "123456789012345678902"] {
+        let answer = gateway.receive(&format!(r#"{{"delivery_id": {id}}}"#)).await;
+        assert_eq!((answer.outcome(), answer.text("/delivery_id")), (ACCEPTED, id.to_owned()));
+    }
+}

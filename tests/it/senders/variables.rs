@@ -106,3 +106,34 @@ async fn a_tenth_value_comes_after_the_ninth() {
     assert_eq!(gateway.dispatch(UTILITY, PHONE, &values).await.outcome(), SENT);
     assert_eq!(last_values(&gateway), values);
 }
+
+#[tokio::test]
+async fn a_mapping_never_pairs_one_persons_values_with_anothers_phone() {
+    let gateway = Gateway::with(
+        r#"templates.promo.variable_mapping = { phone = "$[*].tel", 1 = "$[*].nome" }
+        inbound.leads.variable_mapping = { phone_number = "$[*].tel", first_name = "$[*].nome" }"#,
+    )
+    .await;
+    let (two, one) =
+        (json!([{"nome": "Ana", "tel": ""}, {"nome": "Bia", "tel": PHONE}]), json!([{"nome": "Bia", "tel": PHONE}]));
+    for request in [gateway.to_template(MARKETING), gateway.to_leads()] {
+        assert_refused(&Answer::of(request.json(&two)).await, 400, "MAPPING_FAILED", "several people");
+    }
+    assert_eq!(Answer::of(gateway.to_template(MARKETING).json(&one)).await.outcome(), SENT);
+}
+
+#[tokio::test]
+async fn ticked_boxes_are_spelled_out_and_a_sheets_error_is_refused() {
+    let gateway = Gateway::start().await;
+    assert_refused(&gateway.dispatch(UTILITY, PHONE, &["Ana", "#N/A"]).await, 400, "INVALID_PAYLOAD", "variable 2");
+    gateway.dispatch(UTILITY, PHONE, &["Ana", "||Limpeza||Clareamento||"]).await;
+    assert_eq!(meta::variables(&gateway.graph.sends()[0]), ["Ana", "Limpeza, Clareamento"]);
+}
+
+#[tokio::test]
+async fn an_unreadable_query_matters_only_when_the_body_leaves_something_to_it() {
+    let gateway = Gateway::with("templates.promo.defaults.1 = \"cliente\"").await;
+    let post = |body| Answer::of(gateway.to_template(&format!("{MARKETING}?v1=Jo%E3o")).json(&body));
+    assert_refused(&post(json!({"phone": PHONE})).await, 400, "INVALID_PAYLOAD", "not UTF-8");
+    assert_eq!(post(json!({"phone": PHONE, "v1": "João"})).await.outcome(), SENT);
+}

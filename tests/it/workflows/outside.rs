@@ -67,3 +67,15 @@ async fn a_name_that_resolves_to_a_private_address_is_not_called() {
     assert!(run["reason"].as_str().unwrap().contains("private"), "{run:#}");
     assert!(server.all().is_empty());
 }
+
+#[tokio::test]
+async fn json_too_deep_to_store_is_text_in_an_answer_and_refused_in_a_graph() {
+    let (clinic, server) = (Clinic::with(OPEN_LOOPBACK).await, Recorder::start().await);
+    let nested = |levels: usize| "[".repeat(levels) + &"]".repeat(levels);
+    server.respond(move |_| Reply::raw(200, nested(126)));
+    let path = clinic.run(&clinic.enroll(PHONE).await, json!([{"type": "http_request", "url": server.url}])).await;
+    assert_eq!(clinic.statuses(&path).await, json!(["completed"]));
+    let body: serde_json::Value = nested(100).parse().unwrap();
+    let deep = clinic.definition(json!([{"type": "http_request", "url": server.url, "body": body}]));
+    assert_eq!(clinic.api.post("/workflows", deep).await.outcome(), (422, "invalid_graph"));
+}

@@ -150,3 +150,21 @@ async fn a_triggers_list_is_posted_first_when_no_block_posts_it() {
     assert_eq!(clinic.trail(&path).await, json!(["(trigger)", "0"]));
     assert_eq!(clinic.graph.all()[0].json(), json!({"message": "Valeu!"}));
 }
+
+#[tokio::test]
+async fn a_lead_that_is_retried_or_replayed_is_welcomed_once() {
+    let clinic = Clinic::with("").await;
+    let workflow = clinic.launch_on(on("contact.posted"), json!([add_tag("Lead")])).await;
+    for _ in 0..2 {
+        clinic.lead(PHONE, "Ana").await;
+        clinic.settle().await;
+    }
+    clinic.advance("1h");
+    let first = clinic.rows(&["requests", "list", "--account", "clinica"]).await[0]["id"].clone();
+    clinic.cli(&["requests", "replay", first.as_str().unwrap(), "--account", "clinica"]).await;
+    clinic.settle().await;
+    assert_eq!(clinic.statuses(&workflow).await, json!(["completed"]));
+    clinic.lead(PHONE, "Ana").await;
+    clinic.settle().await;
+    assert_eq!(clinic.statuses(&workflow).await, json!(["completed", "completed"]));
+}

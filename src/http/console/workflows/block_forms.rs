@@ -168,6 +168,11 @@ fn kind(name: &str) -> Option<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == name)
 }
 
+/// A request's URL and headers often hold a credential, so only an owner sees and changes them.
+fn fields_for(v: &Viewer, node: &Value) -> Vec<&'static Field> {
+    fields(node).iter().filter(|Field(name, ..)| v.is_owner() || !matches!(*name, "url" | "headers")).collect()
+}
+
 fn fields(node: &Value) -> &'static [Field] {
     node["type"].as_str().and_then(kind).map_or(&[], |kind| kind.fields)
 }
@@ -233,14 +238,14 @@ pub fn controls(v: &Viewer, node: &Value, offers: &Offers) -> Markup {
             Control::RepliesList => select(v.t("The trigger's", "A do gatilho"), &offers.replies_lists),
         }
     };
-    html! { div.toolbar { @for field in fields(node) { (control(field)) } } }
+    html! { div.toolbar { @for field in fields_for(v, node) { (control(field)) } } }
 }
 
 /// Writes what changed in the form into a node. The error is an input's name and its problem.
 pub fn read(v: &Viewer, node: &mut Value) -> Result<(), (String, String)> {
-    for Field(field, _, _, control) in fields(node) {
+    for Field(field, _, _, control) in fields_for(v, node) {
         let name = input_name(node, field);
-        let Some(typed) = v.sent(&name).filter(|typed| *typed != shown(&node[field], *control)).map(str::trim) else {
+        let Some(typed) = v.edited(&name, &shown(&node[field], *control)) else {
             continue;
         };
         let value = match control {

@@ -106,7 +106,7 @@ async fn page(v: &Viewer, unsaved: Vec<Finding>) -> Page {
 fn settings(v: &Viewer, workflow: &Workflow, folders: Vec<Choice>, offers: &Offers) -> Markup {
     let (draft, trigger) = (&workflow.draft, json!(workflow.draft.trigger));
     let text = |value: Value| value.as_str().unwrap_or_default().to_owned();
-    let keywords = draft.trigger.as_ref().map(|trigger| trigger.keywords.join(", ")).unwrap_or_default();
+    let keywords = draft.trigger.as_ref().map(|trigger| trigger.keywords.join("\n")).unwrap_or_default();
     let events = TriggerEvent::ALL.iter().map(|event| choice(event, trigger_name(v, Some(*event))));
     let catalog = v.app.catalog();
     let endpoints = [choice("", v.t("Any", "Qualquer um"))]
@@ -119,7 +119,7 @@ fn settings(v: &Viewer, workflow: &Workflow, folders: Vec<Choice>, offers: &Offe
             (v.select("connection", v.t("Connection", "Conexão"), &text(json!(draft.connection_id())), connection_choices(v)))
             (v.select("start", v.t("First block", "Primeiro bloco"), &text(draft.graph["start"].clone()), offers.nodes.clone()))
             div.whole { (v.select("event", v.t("Starts when", "Começa quando"), draft.event().unwrap_or(TriggerEvent::Manual).as_str(), events)) }
-            div.whole data-for-events="message.received comment.received" { (v.hinted_input("keywords", v.t("Keywords, between commas", "Palavras-chave, entre vírgulas"), &keywords, v.t("Any text", "Qualquer texto"))) }
+            div.whole data-for-events="message.received comment.received" { (v.textarea("keywords", v.t("Keywords, one a line", "Palavras-chave, uma por linha"), &keywords, v.t("Any text", "Qualquer texto"))) }
             div.whole data-for-events="contact.tag_added" { (v.input("tag", v.t("Tag", "Etiqueta"), &text(trigger["tag"].clone()))) }
             div.whole data-for-events="contact.posted" { (v.select("endpoint", "Endpoint", &text(trigger["endpoint"].clone()), endpoints)) }
             div.whole data-for-events="comment.received" {
@@ -178,7 +178,7 @@ fn trigger(v: &Viewer) -> Option<Trigger> {
     let event: TriggerEvent = v.parsed("event")?;
     let keywords = v
         .field("keywords")
-        .split(',')
+        .lines()
         .map(str::trim)
         .filter(|word| !word.is_empty() && matches!(event, Message | Comment));
     Some(Trigger {

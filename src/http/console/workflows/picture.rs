@@ -98,7 +98,7 @@ fn edge((x, y): (usize, usize), (to_x, to_y): (usize, usize), offset: usize, lab
 fn gist(node: &Node) -> String {
     let block = json!(node.block);
     let telling =
-        ["/text", "/template/name", "/duration", "/timeout", "/tags/0", "/field", "/url", "/if/tag", "/if/value"];
+        ["/text", "/template/name", "/duration", "/timeout", "/tags/0", "/field", "/method", "/if/tag", "/if/value"];
     let words =
         telling.iter().filter_map(|pointer| mapping::text(block.pointer(pointer)?)).find(|words| !words.is_empty());
     let gist = text::one_line(&words.map_or_else(|| node.id.clone(), |words| format!("{} · {words}", node.id)));
