@@ -53,7 +53,7 @@ INSERT INTO events (id, account_id, source_id, external_id, kind, subject, creat
 SELECT {EVENT}, :account, :past, printf('%036d', n), 'message.received', {ABOUT}, at,
     CAST(printf(:event, printf('%036d', n), printf('%036d', n), phone) AS BLOB)
 FROM numbers;
-INSERT INTO seen (key, event_id, seen_at) SELECT randomblob(16), {EVENT}, at FROM numbers
+INSERT INTO seen (key, seen_at) SELECT randomblob(16), at FROM numbers
 """
 # One in 1,000 failed, and none is pending: a list that finds nothing has the furthest to look.
 DELIVERIES = f"""

@@ -32,14 +32,14 @@ CREATE TABLE template_reports (
 -- Digests of the ids of received events and channel updates.
 CREATE TABLE seen (
     key UUID PRIMARY KEY,
-    event_id UUID,
     seen_at BIGINT NOT NULL
 ) /* WITHOUT ROWID */;
 CREATE INDEX seen_by_age ON seen (seen_at);
 
 -- A received event has a source, the sender's id and its raw body. Ours have only their `data` in `body`.
 CREATE TABLE events (
-    id UUID PRIMARY KEY,
+    seq BIGSERIAL PRIMARY KEY,
+    id UUID NOT NULL UNIQUE,
     account_id UUID NOT NULL,
     source_id UUID,
     external_id TEXT,
@@ -48,8 +48,11 @@ CREATE TABLE events (
     created_at BIGINT NOT NULL,
     body BYTEA NOT NULL
 );
-CREATE INDEX events_by_age ON events (created_at, id);
-CREATE INDEX events_by_subject ON events (subject, created_at);
+CREATE INDEX events_by_age ON events (created_at);
+-- Subjects are random. Within spans of events, an insert touches only the newest few pages, however long the table
+-- is. A lookup seeks once in each span.
+CREATE INDEX events_by_subject ON events ((seq / 8192), subject) WHERE subject IS NOT NULL;
+CREATE INDEX events_unattributed ON events (seq) WHERE subject IS NULL;
 
 -- `next_attempt_at` is the end of the lease while `leased`. It is NULL once finished, and while an earlier
 -- delivery with the same `order_key` holds this one back. `failures` is the place in the retry schedule.
@@ -58,7 +61,7 @@ CREATE TABLE deliveries (
     id UUID NOT NULL UNIQUE,
     account_id UUID NOT NULL,
     webhook_id UUID NOT NULL,
-    event_id UUID NOT NULL REFERENCES events ON DELETE CASCADE,
+    event_id UUID NOT NULL REFERENCES events (id) ON DELETE CASCADE,
     order_key UUID,
     status TEXT NOT NULL DEFAULT 'pending',
     attempts BIGINT NOT NULL DEFAULT 0,

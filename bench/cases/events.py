@@ -1,6 +1,7 @@
 """Receiving events and delivering them."""
 
 import secrets
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -75,8 +76,10 @@ def latency(bench: Bench) -> Figures:
 
 def million(bench: Bench) -> Figures:
     large = bench.large
-    empty, _ = store_checked(bench, bench.install())
-    full, memory = store_checked(bench, large.install)
+    store_checked(bench, large.install)
+    rounds = [(store_checked(bench, bench.install()), store_checked(bench, large.install)) for _ in range(3)]
+    empty, full = (statistics.median(per_second for per_second, _ in side) for side in zip(*rounds))
+    memory = max(peak for _, (_, peak) in rounds)
     yield "Events stored in an empty database", rate(empty)
     yield f"Events stored on top of {large.rows:,}", rate(full)
     yield "The second rate against the first", f"{full / empty:.0%}"

@@ -133,7 +133,7 @@ async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_e
             work.push((key, connection, item, update));
         }
     }
-    let keys = work.iter().map(|(key, ..)| (*key, None)).collect();
+    let keys = work.iter().map(|(key, ..)| *key).collect();
     let mut new_keys = seen::note(&mut scope, keys, now).await?;
     work.retain(|(key, ..)| new_keys.remove(key));
     if work.len() > 1 {

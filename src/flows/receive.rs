@@ -167,7 +167,7 @@ impl BatchWriter for Writer {
         let app = &self.0;
         let mut scope = app.write(arrivals[0].event.account, Actor::system()).await?;
         let (catalog, now) = (scope.catalog.clone(), scope.now);
-        let keys = arrivals.iter().map(|arrival| (arrival.key, Some(arrival.event.id))).collect();
+        let keys = arrivals.iter().map(|arrival| arrival.key).collect();
         let mut new_keys = seen::note(&mut scope, keys, now).await?;
         let are_new: Vec<bool> = arrivals.iter().map(|arrival| new_keys.remove(&arrival.key)).collect();
         let mut events = Vec::new();

@@ -140,7 +140,7 @@ async fn deliveries_of(scope: &mut Scope, event: EventId) -> Result<Vec<Delivery
 async fn received_event(scope: &mut Scope, delivery_id: &str) -> Result<Option<EventId>> {
     for source in scope.catalog.clone().sources.of(scope.account) {
         let key = receive::dedup_key(&scope.app, source.id, delivery_id.trim());
-        if let Some(event) = seen::event(scope, key).await? {
+        if let Some(event) = seen::event(scope, key, source.id, delivery_id.trim()).await? {
             return Ok(Some(event));
         }
     }

@@ -123,14 +123,14 @@ pub async fn event(scope: &mut Scope, id: EventId) -> Result<Option<Event>> {
     sql("SELECT * FROM events WHERE id = ? AND account_id = ?").with(cells![id, scope.account]).optional(scope).await
 }
 
-/// The newest first.
+/// The condition that finds events by subject, as their index needs it: span by span. A list of subjects follows.
+pub const ABOUT: &str = "WHERE subject IS NOT NULL AND seq / 8192 IN (WITH RECURSIVE spans (n) AS \
+    (SELECT min(seq) / 8192 FROM events UNION ALL SELECT n + 1 FROM spans WHERE n < (SELECT max(seq) / 8192 FROM events)) \
+    SELECT n FROM spans) AND subject IN";
+
+/// The newest first. The addition keeps the planner from walking the whole table in order.
 pub async fn events_about(scope: &mut Scope, subjects: &[Subject], most: usize) -> Result<Vec<Event>> {
-    sql("SELECT * FROM events WHERE subject IN")
-        .list(subjects)
-        .push("ORDER BY created_at DESC, id DESC")
-        .limit(most)
-        .all(scope)
-        .await
+    sql("SELECT * FROM events").push(ABOUT).list(subjects).push("ORDER BY seq + 0 DESC").limit(most).all(scope).await
 }
 
 /// Makes deliveries due now, each with the whole schedule ahead of it again. One that is in flight stays as it is.

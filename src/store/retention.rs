@@ -52,15 +52,16 @@ pub async fn spent_events(
     cutoff: Timestamp,
     after: Option<Position>,
 ) -> Result<(Vec<EventId>, Option<Position>)> {
-    let rows: Vec<(Timestamp, EventId, bool)> = sql("SELECT created_at, id,")
+    let rows: Vec<(i64, EventId, Timestamp, bool)> = sql("SELECT seq, id, created_at,")
         .push(IS_SPENT)
-        .push("FROM events WHERE created_at < ?")
-        .with(cells![cutoff, cutoff])
-        .page("created_at", "id", Page::oldest(BATCH).after(after))
+        .push("FROM events WHERE TRUE")
+        .bind(&cutoff)
+        .page_by("seq", Page::oldest(BATCH).after(after))
         .all(conn)
         .await?;
-    let next = rows.last().map(|(at, id, _)| Position { rank: at.millis(), id: id.0 });
-    Ok((rows.into_iter().filter(|row| row.2).map(|row| row.1).collect(), next))
+    let old: Vec<_> = rows.into_iter().filter(|(_, _, created_at, _)| *created_at < cutoff).collect();
+    let next = old.last().map(|(seq, ..)| Position::at(*seq));
+    Ok((old.into_iter().filter(|(.., is_spent)| *is_spent).map(|(_, id, ..)| id).collect(), next))
 }
 
 const IS_SPENT: &str =

@@ -6,22 +6,26 @@ use uuid::Uuid;
 
 use crate::{
     db::{Conn, ROWS_PER_INSERT, Result, sql},
-    model::{EventId, Timestamp},
+    model::{EventId, SourceId, Timestamp},
 };
 
-/// Notes keys, each with the event that it stands for, and returns those that are new.
-pub async fn note(conn: &mut Conn, mut keys: Vec<(Uuid, Option<EventId>)>, now: Timestamp) -> Result<HashSet<Uuid>> {
+/// Notes keys, and returns those that are new.
+pub async fn note(conn: &mut Conn, mut keys: Vec<Uuid>, now: Timestamp) -> Result<HashSet<Uuid>> {
     // In one order, so that two nodes with the same copies cannot wait for each other.
-    keys.sort_by_key(|(key, _)| *key);
+    keys.sort();
     let mut new = HashSet::new();
     for chunk in keys.chunks(ROWS_PER_INSERT) {
-        let rows: Vec<_> = chunk.iter().map(|(key, event)| cells![key, event, now]).collect();
-        let insert = sql("INSERT INTO seen (key, event_id, seen_at)").values(rows);
+        let rows: Vec<_> = chunk.iter().map(|key| cells![key, now]).collect();
+        let insert = sql("INSERT INTO seen (key, seen_at)").values(rows);
         new.extend(insert.push("ON CONFLICT DO NOTHING RETURNING key").all::<Uuid>(conn).await?);
     }
     Ok(new)
 }
 
-pub async fn event(conn: &mut Conn, key: Uuid) -> Result<Option<EventId>> {
-    sql("SELECT event_id FROM seen WHERE key = ? AND event_id IS NOT NULL").bind(&key).optional(conn).await
+/// An event is stored at the moment at which its key is noted, which spares events an index of their senders' ids.
+pub async fn event(conn: &mut Conn, key: Uuid, source: SourceId, external_id: &str) -> Result<Option<EventId>> {
+    sql("SELECT id FROM events WHERE created_at = (SELECT seen_at FROM seen WHERE key = ?) AND source_id = ? AND external_id = ?")
+        .with(cells![key, source, external_id])
+        .optional(conn)
+        .await
 }

@@ -36,7 +36,7 @@ pub enum Among {
 
 record! {
     pub struct Trace {
-        rank: i64,
+        seq: i64,
         pub id: Uuid,
         label: String,
         created_at: Timestamp,
@@ -73,14 +73,19 @@ impl Trace {
 impl Log {
     fn select(self) -> Sql {
         sql(match self {
-            Self::Events => "SELECT created_at AS rank, id, kind AS label, created_at, body FROM events",
-            Self::Requests => "SELECT seq AS rank, id, query AS label, arrived_at AS created_at, body FROM requests",
-            Self::Updates => "SELECT seq AS rank, connection_id AS id, '' AS label, created_at, body FROM updates",
+            Self::Events => "SELECT seq, id, kind AS label, created_at, body FROM events",
+            Self::Requests => "SELECT seq, id, query AS label, arrived_at AS created_at, body FROM requests",
+            Self::Updates => "SELECT seq, connection_id AS id, '' AS label, created_at, body FROM updates",
         })
     }
 
+    /// A list of subjects follows.
+    fn where_subject_in(self) -> &'static str {
+        if self == Self::Events { outbox::log::ABOUT } else { "WHERE subject IN" }
+    }
+
     pub async fn about(self, scope: &mut Scope, subjects: &[Subject]) -> Result<Vec<Trace>> {
-        self.select().push("WHERE subject IN").list(subjects).push("ORDER BY rank").all(scope).await
+        self.select().push(self.where_subject_in()).list(subjects).push("ORDER BY seq + 0").all(scope).await
     }
 
     pub async fn read(self, scope: &mut Scope, among: Among, page: Page) -> Result<Vec<Trace>> {
@@ -91,10 +96,7 @@ impl Log {
             // `coalesce` keeps the planner on the index of subjects.
             _ => "WHERE subject IS NULL AND coalesce(account_id, account_id) = ?",
         });
-        let query = query.bind(&scope.account);
-        if self == Self::Events { query.page("created_at", "id", page) } else { query.page_by("seq", page) }
-            .all(scope)
-            .await
+        query.bind(&scope.account).page_by("seq", page).all(scope).await
     }
 
     /// The rows that hold one of `phones`.
@@ -103,19 +105,15 @@ impl Log {
         loop {
             let rows = self.read(scope, among, page).await?;
             let Some(last) = rows.last() else { return Ok(found) };
-            page = page.after(Some(Position { rank: last.rank, id: last.id }));
+            page = page.after(Some(Position::at(last.seq)));
             found.extend(rows.into_iter().filter(|row| row.mentions(phones)));
         }
     }
 
     /// Marks a row as being about `subject`.
     pub async fn attribute(self, scope: &mut Scope, trace: &Trace, subject: Subject) -> Result<()> {
-        let update = sql("UPDATE").push(self.as_str()).push("SET subject = ? WHERE").bind(&subject);
-        let update = if self == Self::Events {
-            update.push("id = ?").bind(&trace.id)
-        } else {
-            update.push("seq = ?").bind(&trace.rank)
-        };
+        let update =
+            sql("UPDATE").push(self.as_str()).push("SET subject = ? WHERE seq = ?").with(cells![subject, trace.seq]);
         update.run(scope).await.map(drop)
     }
 }
@@ -147,9 +145,9 @@ pub async fn runs(scope: &mut Scope, contact: ContactId, most: usize) -> Result<
 
 /// Deletes all that is about these subjects and contacts. What belongs to a contact or an event goes with it.
 pub async fn erase(scope: &mut Scope, subjects: &[Subject], contacts: &[ContactId]) -> Result<()> {
-    let delete = |table| sql("DELETE FROM").push(table).push("WHERE subject IN").list(subjects);
+    let delete = |log: Log| sql("DELETE FROM").push(log.as_str()).push(log.where_subject_in()).list(subjects);
     let removed: Vec<(EndpointId, bool)> =
-        delete("requests").push("RETURNING endpoint_id, due_at IS NOT NULL").all(scope).await?;
+        delete(Log::Requests).push("RETURNING endpoint_id, due_at IS NOT NULL").all(scope).await?;
     let mut left_queue: HashMap<EndpointId, i64> = HashMap::new();
     for (endpoint, was_waiting) in removed {
         *left_queue.entry(endpoint).or_default() += i64::from(was_waiting);
@@ -157,9 +155,9 @@ pub async fn erase(scope: &mut Scope, subjects: &[Subject], contacts: &[ContactI
     for (endpoint, count) in left_queue {
         requests::count_waiting(scope, endpoint, -count).await?;
     }
-    for table in ["events", "updates", "idempotency_keys"] {
-        delete(table).run(scope).await?;
-    }
+    delete(Log::Events).run(scope).await?;
+    delete(Log::Updates).run(scope).await?;
+    sql("DELETE FROM idempotency_keys WHERE subject IN").list(subjects).run(scope).await?;
     sql("DELETE FROM contacts WHERE id IN").list(contacts).run(scope).await?;
     outbox::queue::release_orphans(scope).await
 }

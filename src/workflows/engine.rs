@@ -92,13 +92,11 @@ async fn try_turn(app: &App, due: &Due, room: Room) -> Result<Option<Pending>> {
 }
 
 async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run, room: Room) -> Result<Option<Call>> {
-    let workflow = stored::get(scope, run.workflow_id).await?;
-    let Some((workflow, version)) = workflow.zip(stored::version(scope, run.workflow_id, Some(run.version_id)).await?)
-    else {
+    let Some((title, definition)) = stored::titled(scope, run.version_id).await? else {
         return end(scope, contact, run, RunStatus::Cancelled, Some("workflow_deleted")).await.map(|()| None);
     };
-    scope.actor = Actor { depth: run.state.depth + 1, ..Actor::new(ActorKind::Workflow, workflow.title) };
-    let graph = version.definition.graph();
+    scope.actor = Actor { depth: run.state.depth + 1, ..Actor::new(ActorKind::Workflow, title) };
+    let graph = definition.graph();
     for _ in 0..STEPS_PER_COMMIT {
         let stop = match run.node_id.as_deref().and_then(|id| graph.node(id)) {
             None => Err((RunStatus::Completed, None)),
@@ -116,7 +114,7 @@ async fn advance(scope: &mut Scope, contact: &mut Contact, run: &mut Run, room: 
             run.due_at = Some(scope.now + PUT_OFF_FOR);
             return Ok(None);
         }
-        match steps::take(scope, contact, run, &version.definition, node).await? {
+        match steps::take(scope, contact, run, &definition, node).await? {
             Move::On { outcome, detail, to } => pass(scope, contact, run, node, outcome, &detail, to).await?,
             Move::Wait { until } => {
                 (run.status, run.due_at) = (RunStatus::Waiting, Some(until));

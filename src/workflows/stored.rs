@@ -121,6 +121,14 @@ pub async fn version(scope: &mut Scope, workflow: WorkflowId, id: Option<Version
         .await
 }
 
+/// A version's definition, with its workflow's title.
+pub(super) async fn titled(scope: &mut Scope, id: VersionId) -> Result<Option<(String, Definition)>> {
+    let query = sql(
+        "SELECT w.title, v.definition FROM workflow_versions v JOIN workflows w ON w.id = v.workflow_id WHERE v.id = ?",
+    );
+    query.bind(&id).optional(scope).await
+}
+
 pub async fn versions(scope: &mut Scope, workflow: &Workflow, page: Page) -> Result<Vec<Version>> {
     sql("SELECT * FROM workflow_versions WHERE workflow_id = ?")
         .bind(&workflow.id)

@@ -44,6 +44,7 @@ async fn new_contacts_posts_and_tags_each_start_their_own_workflows() {
     for _ in 0..2 {
         clinic.lead(PHONE, "Ana").await;
         clinic.hears(&phone(2), "oi").await;
+        clinic.advance("10m");
         bare(&clinic.api, "PUT", &format!("/contacts/{contact}/tags/{tag}")).await;
         clinic.settle().await;
     }
