@@ -30,11 +30,23 @@ fn form(v: &Visitor, problem: Option<&str>) -> impl IntoResponse + use<> {
         form.stack method="post" action="/console/login" {
             input type="hidden" name="back" value=(v.field("back"));
             @if let Some(problem) = problem { p.problem role="alert" { (problem) } }
-            label.field { span { (v.t("Email", "E-mail")) } input type="email" name="email" value=(v.field("email")) autocomplete="username" required autofocus; }
-            label.field { span { (v.t("Password", "Senha")) } input type="password" name="password" autocomplete="current-password" required; }
+            label.field {
+                span { (v.t("Email", "E-mail")) }
+                input type="email" name="email" value=(v.field("email")) autocomplete="username" required autofocus;
+            }
+            label.field {
+                span { (v.t("Password", "Senha")) }
+                input type="password" name="password" autocomplete="current-password" required;
+            }
             button.primary { (v.t("Log in", "Entrar")) }
         }
-        p.soft { (v.t("No login yet? Whoever runs the server makes one with ", "Ainda sem acesso? Quem cuida do servidor cria um com ")) code { "portaria users create" } }
+        p.soft {
+            (v.t(
+                "No login yet? Whoever runs the server makes one with ",
+                "Ainda sem acesso? Quem cuida do servidor cria um com "
+            ))
+            code { "portaria users create" }
+        }
     };
     layout::bare(v, v.t("Log in", "Entrar"), content)
 }

@@ -28,17 +28,23 @@ pub fn draw(chart: &Chart) -> Markup {
     html! {
         figure.card.chart {
             figcaption { span.soft { (chart.title) } strong { (chart.figure) } }
-            svg viewBox={ "0 0 " (chart.bars.len() * SLOT) " " (HEIGHT) } preserveAspectRatio="none" role="img" aria-label={ (chart.title) ": " (chart.figure) } {
+            svg viewBox={ "0 0 " (chart.bars.len() * SLOT) " " (HEIGHT) } preserveAspectRatio="none" role="img"
+                aria-label={ (chart.title) ": " (chart.figure) }
+            {
                 @for (index, (_, lower, upper)) in chart.bars.iter().enumerate() {
                     g {
                         title { (lower_name) ": " (lower) ", " (upper_name) ": " (upper) }
                         rect.track x=(index * SLOT + 1) y="0" width=(SLOT - 2) height=(HEIGHT) {}
-                        rect class=(lower_class) x=(index * SLOT + 1) y=(HEIGHT - height(*lower)) width=(SLOT - 2) height=(height(*lower)) {}
-                        rect class=(upper_class) x=(index * SLOT + 1) y=(HEIGHT - height(*lower) - height(*upper)) width=(SLOT - 2) height=(height(*upper)) {}
+                        rect class=(lower_class) x=(index * SLOT + 1) y=(HEIGHT - height(*lower)) width=(SLOT - 2)
+                            height=(height(*lower)) {}
+                        rect class=(upper_class) x=(index * SLOT + 1) y=(HEIGHT - height(*lower) - height(*upper))
+                            width=(SLOT - 2) height=(height(*upper)) {}
                     }
                 }
             }
-            div.axis.soft { @for (start, ..) in chart.bars.first().into_iter().chain(chart.bars.last()) { (time(*start)) } }
+            div.axis.soft {
+                @for (start, ..) in chart.bars.first().into_iter().chain(chart.bars.last()) { (time(*start)) }
+            }
             div.legend.soft { @for (class, name) in chart.parts { span class=(class) { (name) } } }
         }
     }

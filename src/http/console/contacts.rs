@@ -37,7 +37,10 @@ pub async fn list(v: Viewer) -> Page {
     let rows = contacts::list(&mut v.read().await?, None, v.rows_page()).await?;
     let content = html! {
         @if rows.is_empty() {
-            (empty(v.t("There are no contacts yet. They come from an endpoint, a template or a customer's message.", "Ainda não há contatos. Eles vêm de um endpoint, de um template ou da mensagem de um cliente.")))
+            (empty(v.t(
+                "There are no contacts yet. They come from an endpoint, a template or a customer's message.",
+                "Ainda não há contatos. Eles vêm de um endpoint, de um template ou da mensagem de um cliente."
+            )))
         } @else {
             (table(&v, &rows))
         }
@@ -88,8 +91,13 @@ pub async fn show(v: Viewer) -> Page {
             section.card { h2 { (v.t("Timeline", "Linha do tempo")) } (moments_list(&v, &moments).await) }
             div {
                 section.card { h2 { (v.t("Tags", "Etiquetas")) } (tag_forms(&v, &path, &has, &all_tags)) }
-                @if !known.is_empty() { section.card { h2 { (v.t("Fields", "Campos")) } (field_form(&v, &path, &known, &values)) } }
-                section.card { h2 { (v.t("Consent and privacy", "Consentimento e privacidade")) } (privacy_forms(&v, &path, &contact)) }
+                @if !known.is_empty() {
+                    section.card { h2 { (v.t("Fields", "Campos")) } (field_form(&v, &path, &known, &values)) }
+                }
+                section.card {
+                    h2 { (v.t("Consent and privacy", "Consentimento e privacidade")) }
+                    (privacy_forms(&v, &path, &contact))
+                }
             }
         }
     };
@@ -97,11 +105,18 @@ pub async fn show(v: Viewer) -> Page {
 }
 
 fn tag_forms(v: &Viewer, path: &str, has: &[Tag], all: &[Tag]) -> Markup {
-    let chips = html! { div.actions { @for tag in has { button.chip name="untag" value=(tag.id) title=(v.t("Remove", "Remover")) { (tag.name) " ×" } } } };
+    let chips = html! {
+        div.actions {
+            @for tag in has {
+                button.chip name="untag" value=(tag.id) title=(v.t("Remove", "Remover")) { (tag.name) " ×" }
+            }
+        }
+    };
     let label = v.t("Add a tag", "Pôr uma etiqueta");
     let adding = html! {
         div.toolbar {
-            input name="tag" list="tags" value=(v.field("tag")) aria-label=(label) placeholder=(label) autocomplete="off" required;
+            input name="tag" list="tags" value=(v.field("tag")) aria-label=(label) placeholder=(label)
+                autocomplete="off" required;
             button { (v.t("Add", "Pôr")) }
         }
         datalist #tags { @for tag in all { option value=(tag.name) {} } }
@@ -128,7 +143,15 @@ fn field_form(v: &Viewer, path: &str, known: &[Field], values: &[FieldValue]) ->
     };
     v.action(
         path,
-        html! { div.stack { @for field in known { (control(field)) input type="hidden" name={ "was." (field.id) } value=(shown_value(field, values)); } div { button { (v.t("Save", "Salvar")) } } } },
+        html! {
+            div.stack {
+                @for field in known {
+                    (control(field))
+                    input type="hidden" name={ "was." (field.id) } value=(shown_value(field, values));
+                }
+                div { button { (v.t("Save", "Salvar")) } }
+            }
+        },
     )
 }
 
@@ -144,7 +167,11 @@ fn privacy_forms(v: &Viewer, path: &str, contact: &Contact) -> Markup {
     let standings = html! {
         div.actions {
             @if contact.opted_out_at.is_some() {
-                button name="standing" value=(Standing::OptIn) data-confirm=(v.t("Only if the person asked for it. Did they?", "Só se a pessoa pediu. Ela pediu?")) { (v.t("Opt in again", "Voltar a aceitar mensagens")) }
+                button name="standing" value=(Standing::OptIn)
+                    data-confirm=(v.t("Only if the person asked for it. Did they?", "Só se a pessoa pediu. Ela pediu?"))
+                {
+                    (v.t("Opt in again", "Voltar a aceitar mensagens"))
+                }
             } @else {
                 button name="standing" value=(Standing::OptOut) { (v.t("Opt out", "Registrar opt-out")) }
             }
@@ -154,7 +181,11 @@ fn privacy_forms(v: &Viewer, path: &str, contact: &Contact) -> Markup {
                 button name="standing" value=(Standing::Block) { (v.t("Block", "Bloquear")) }
             }
             button name="pause" value=(!contact.automations_paused) {
-                (if contact.automations_paused { v.t("Resume automations", "Retomar automações") } else { v.t("Pause automations", "Pausar automações") })
+                (if contact.automations_paused {
+                    v.t("Resume automations", "Retomar automações")
+                } else {
+                    v.t("Pause automations", "Pausar automações")
+                })
             }
         }
     };
@@ -162,7 +193,14 @@ fn privacy_forms(v: &Viewer, path: &str, contact: &Contact) -> Markup {
         (v.action(path, standings))
         div.actions {
             a.button href={ (path) "/export" } download { (v.t("Export all data", "Exportar os dados")) }
-            (v.grave_button(&format!("{path}/erase"), v.t("Erase", "Apagar"), v.t("This erases the person and all their messages for good. Erase?", "Isto apaga a pessoa e todas as mensagens dela para sempre. Apagar?")))
+            (v.grave_button(
+                &format!("{path}/erase"),
+                v.t("Erase", "Apagar"),
+                v.t(
+                    "This erases the person and all their messages for good. Erase?",
+                    "Isto apaga a pessoa e todas as mensagens dela para sempre. Apagar?"
+                )
+            ))
         }
     }
 }

@@ -29,23 +29,46 @@ pub async fn list(v: Viewer) -> Page {
     let catalog = v.app.catalog();
     let content = html! {
         form.toolbar data-submit-on-change {
-            (v.filter("webhook", "Webhook", catalog.webhooks.of(v.account()).map(|webhook| choice(webhook.id, webhook.label()))))
-            (v.filter("status", v.t("Status", "Situação"), DeliveryStatus::ALL.iter().map(|status| choice(status, status.words(&v)))))
+            (v.filter(
+                "webhook",
+                "Webhook",
+                catalog.webhooks.of(v.account()).map(|webhook| choice(webhook.id, webhook.label()))
+            ))
+            (v.filter(
+                "status",
+                v.t("Status", "Situação"),
+                DeliveryStatus::ALL.iter().map(|status| choice(status, status.words(&v)))
+            ))
             button { (v.t("Filter", "Filtrar")) }
         }
         div #live data-live {
-            @if let Some(label) = retry_all_label(&v, &rows) { div.actions { (v.button(&format!("/console/deliveries?{}", v.filters()), label)) } }
+            @if let Some(label) = retry_all_label(&v, &rows) {
+                div.actions { (v.button(&format!("/console/deliveries?{}", v.filters()), label)) }
+            }
             @if rows.is_empty() {
-                (empty(v.t("No deliveries here. Each event goes to the webhooks that want it; add one under Webhooks.", "Nenhuma entrega aqui. Cada evento vai para os webhooks inscritos nele; cadastre um em Webhooks.")))
+                (empty(v.t(
+                    "No deliveries here. Each event goes to the webhooks that want it; add one under Webhooks.",
+                    "Nenhuma entrega aqui. Cada evento vai para os webhooks inscritos nele; cadastre um em Webhooks."
+                )))
             } @else {
-                (table(&[v.t("Created", "Criada"), v.t("Event", "Evento"), "Webhook", v.t("Status", "Situação"), v.t("Attempts", "Tentativas"), ""], html! {
+                (table(&[
+                    v.t("Created", "Criada"),
+                    v.t("Event", "Evento"),
+                    "Webhook",
+                    v.t("Status", "Situação"),
+                    v.t("Attempts", "Tentativas"),
+                    ""
+                ], html! {
                     @for row in &rows {
                         tr {
                             td { a href={ "/console/deliveries/" (row.id) } { (time(row.created_at)) } }
                             td { code { (row.event) } }
                             td { (webhook_name(&v, row)) }
                             td { (row.status.badge(&v)) }
-                            td.soft { (row.attempts) "×" @if let Some(at) = row.next_attempt_at { ", " (v.t("next", "próxima")) " " (time(at)) } }
+                            td.soft {
+                                (row.attempts) "×"
+                                @if let Some(at) = row.next_attempt_at { ", " (v.t("next", "próxima")) " " (time(at)) }
+                            }
                             td.end { @if row.status != DeliveryStatus::Delivered { (retry_button(&v, row)) } }
                         }
                     }
@@ -77,7 +100,9 @@ pub async fn show(v: Viewer) -> Page {
     let content = html! {
         section.card #live data-live {
             div.headline { (delivery.status.badge(&v)) code { (delivery.event) } (time(delivery.created_at)) }
-            @if let Some(at) = delivery.next_attempt_at { p { (v.t("Next attempt: ", "Próxima tentativa: ")) (time(at)) } }
+            @if let Some(at) = delivery.next_attempt_at {
+                p { (v.t("Next attempt: ", "Próxima tentativa: ")) (time(at)) }
+            }
             (attempts_table(&v, &attempts))
             div.actions { (retry_button(&v, &delivery)) }
         }

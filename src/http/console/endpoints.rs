@@ -25,7 +25,11 @@ fn find(v: &Viewer) -> Result<Arc<Entry<Inbound>>, Failure> {
 
 fn badges(v: &Viewer, endpoint: &Entry<Inbound>) -> Markup {
     html! {
-        (if endpoint.active { badge(Tone::Good, v.t("On", "Ligado")) } else { badge(Tone::Bad, v.t("Off", "Desligado")) })
+        (if endpoint.active {
+            badge(Tone::Good, v.t("On", "Ligado"))
+        } else {
+            badge(Tone::Bad, v.t("Off", "Desligado"))
+        })
         @if endpoint.mode == Mode::Queued { " " (badge(Tone::Plain, v.t("Queued", "Com fila"))) }
         @if endpoint.auth_mode == AuthMode::Public { " " (badge(Tone::Busy, v.t("Public", "Público"))) }
         @if endpoint.origin == Origin::File { " " (v.read_only_badge()) }
@@ -42,7 +46,9 @@ fn controls(v: &Viewer, settings: &Inbound) -> Markup {
         choice(Mode::Queued, v.t("Through a queue, taking all", "Por uma fila, aceitando tudo")),
     ];
     html! {
-        @if v.is_owner() { (v.select("auth_mode", v.t("Who may post", "Quem pode enviar"), settings.auth_mode.as_str(), access)) }
+        @if v.is_owner() {
+            (v.select("auth_mode", v.t("Who may post", "Quem pode enviar"), settings.auth_mode.as_str(), access))
+        }
         (v.select("mode", v.t("Requests run", "As requisições rodam"), settings.mode.as_str(), modes))
     }
 }
@@ -58,9 +64,17 @@ pub async fn list(v: Viewer) -> Page {
     let catalog = v.app.catalog();
     let all: Vec<_> = catalog.inbound.of(v.account()).collect();
     let content = html! {
-        p.soft { (v.t("An endpoint turns what a form, a CRM or n8n posts into a contact.", "Um endpoint transforma em contato o que um formulário, um CRM ou o n8n envia.")) }
+        p.soft {
+            (v.t(
+                "An endpoint turns what a form, a CRM or n8n posts into a contact.",
+                "Um endpoint transforma em contato o que um formulário, um CRM ou o n8n envia."
+            ))
+        }
         @if all.is_empty() {
-            (empty(v.t("There is no endpoint yet. Create the first below.", "Ainda não há endpoint. Crie o primeiro abaixo.")))
+            (empty(v.t(
+                "There is no endpoint yet. Create the first below.",
+                "Ainda não há endpoint. Crie o primeiro abaixo."
+            )))
         } @else {
             (table(&["Endpoint", v.t("Status", "Situação"), v.t("Takes", "Extrai")], html! {
                 @for endpoint in all {
@@ -124,14 +138,32 @@ async fn page(v: &Viewer, endpoint: &Entry<Inbound>, editor: &Editor) -> Page {
                 h2 { (v.t("Settings", "Configurações")) }
                 (v.action(&format!("{path}/settings"), html! {
                     div.toolbar {
-                        (v.select("active", v.t("Status", "Situação"), &endpoint.active.to_string(), [choice(true, v.t("On", "Ligado")), choice(false, v.t("Off", "Desligado"))]))
+                        (v.select(
+                            "active",
+                            v.t("Status", "Situação"),
+                            &endpoint.active.to_string(),
+                            [choice(true, v.t("On", "Ligado")), choice(false, v.t("Off", "Desligado"))]
+                        ))
                         (controls(v, endpoint))
-                        (v.input("secret_header", v.t("Header of the secret", "Cabeçalho do segredo"), &endpoint.secret_header))
+                        (v.input(
+                            "secret_header",
+                            v.t("Header of the secret", "Cabeçalho do segredo"),
+                            &endpoint.secret_header
+                        ))
                         button { (v.t("Save", "Salvar")) }
                     }
                 }))
                 @if v.is_owner() {
-                    div.actions { (v.grave_button(&format!("{path}/rotate"), v.t("Rotate the secret", "Trocar o segredo"), v.t("The old secret stops working at once. Rotate it?", "O segredo antigo para de valer na hora. Trocar?"))) }
+                    div.actions {
+                        (v.grave_button(
+                            &format!("{path}/rotate"),
+                            v.t("Rotate the secret", "Trocar o segredo"),
+                            v.t(
+                                "The old secret stops working at once. Rotate it?",
+                                "O segredo antigo para de valer na hora. Trocar?"
+                            )
+                        ))
+                    }
                 }
             }
         }

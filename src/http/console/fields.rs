@@ -21,7 +21,10 @@ pub async fn list(v: Viewer) -> Page {
     all.sort_by_key(|field| !field.is_pending());
     let content = html! {
         @if all.is_empty() {
-            (empty(v.t("There are no fields yet. Create one below, or add one to an endpoint's mapping.", "Ainda não há campos. Crie um abaixo, ou acrescente um ao mapeamento de um endpoint.")))
+            (empty(v.t(
+                "There are no fields yet. Create one below, or add one to an endpoint's mapping.",
+                "Ainda não há campos. Crie um abaixo, ou acrescente um ao mapeamento de um endpoint."
+            )))
         }
         @for field in &all {
             section.card {
@@ -31,7 +34,10 @@ pub async fn list(v: Viewer) -> Page {
                     @if field.origin == Origin::File { (v.read_only_badge()) }
                 }
                 @if field.origin != Origin::File {
-                    details open[field.is_pending() || v.field("editing") == field.key] { summary { (v.t("Edit", "Editar")) } (form(&v, Some(field))) }
+                    details open[field.is_pending() || v.field("editing") == field.key] {
+                        summary { (v.t("Edit", "Editar")) }
+                        (form(&v, Some(field)))
+                    }
                 } @else {
                     span.soft { (labels(&field.definition).join(", ")) }
                 }
@@ -58,10 +64,22 @@ fn form(v: &Viewer, field: Option<&Field>) -> Markup {
     let controls = html! {
         input type="hidden" name="editing" value=(key);
         div.toolbar {
-            @if field.is_none() { (v.hinted_input("key", v.t("Key, for mappings", "Chave, para mapeamentos"), "", "cidade")) }
+            @if field.is_none() {
+                (v.hinted_input("key", v.t("Key, for mappings", "Chave, para mapeamentos"), "", "cidade"))
+            }
             (v.input("name", v.t("Name", "Nome"), &definition.name))
-            (v.select("type", v.t("Type", "Tipo"), definition.kind.as_str(), FieldType::ALL.iter().map(|kind| choice(kind, kind.words(&v)))))
-            (v.textarea("options", v.t("Options, one a line", "Opções, uma por linha"), &labels(&definition).join("\n"), "pro = Profissional"))
+            (v.select(
+                "type",
+                v.t("Type", "Tipo"),
+                definition.kind.as_str(),
+                FieldType::ALL.iter().map(|kind| choice(kind, kind.words(&v)))
+            ))
+            (v.textarea(
+                "options",
+                v.t("Options, one a line", "Opções, uma por linha"),
+                &labels(&definition).join("\n"),
+                "pro = Profissional"
+            ))
             button.primary { (label) }
         }
     };

@@ -13,7 +13,9 @@ pub fn choice(value: impl ToString, label: impl ToString) -> Choice {
 
 impl Visitor {
     pub fn action(&self, path: &str, content: Markup) -> Markup {
-        html! { form method="post" action=(path) { input type="hidden" name="csrf" value=(self.form_token()); (content) } }
+        html! {
+            form method="post" action=(path) { input type="hidden" name="csrf" value=(self.form_token()); (content) }
+        }
     }
 
     /// A form that is only a button.
@@ -50,7 +52,8 @@ impl Visitor {
     pub fn hinted_input(&self, name: &str, label: &str, usual: &str, example: &str) -> Markup {
         let is_wrong = self.problem(name).is_some();
         let control = html! {
-            input name=(name) value=(self.shown(name, usual)) placeholder=(example) autocomplete="off" aria-invalid=(is_wrong) autofocus[is_wrong];
+            input name=(name) value=(self.shown(name, usual)) placeholder=(example) autocomplete="off"
+                aria-invalid=(is_wrong) autofocus[is_wrong];
         };
         self.labelled(name, label, control)
     }
@@ -58,7 +61,11 @@ impl Visitor {
     pub fn textarea(&self, name: &str, label: &str, usual: &str, example: &str) -> Markup {
         let (text, is_wrong) = (self.shown(name, usual), self.problem(name).is_some());
         let control = html! {
-            textarea name=(name) rows=(text.lines().count().clamp(2, 12)) placeholder=(example) aria-invalid=(is_wrong) autofocus[is_wrong] { (text) }
+            textarea name=(name) rows=(text.lines().count().clamp(2, 12)) placeholder=(example) aria-invalid=(is_wrong)
+                autofocus[is_wrong]
+            {
+                (text)
+            }
         };
         self.labelled(name, label, control)
     }
@@ -70,7 +77,9 @@ impl Visitor {
             choices.push(choice(chosen, chosen));
         }
         let control = html! {
-            select name=(name) { @for (value, label) in choices { option value=(value) selected[value == chosen] { (label) } } }
+            select name=(name) {
+                @for (value, label) in choices { option value=(value) selected[value == chosen] { (label) } }
+            }
         };
         self.labelled(name, label, control)
     }

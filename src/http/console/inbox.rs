@@ -47,7 +47,10 @@ pub async fn list(v: Viewer) -> Page {
         }
         div #live data-live {
             @if rows.is_empty() {
-                (empty(v.t("No conversations here. One starts when a customer writes, or when a template goes out.", "Nenhuma conversa aqui. Uma começa quando um cliente escreve, ou quando um template sai.")))
+                (empty(v.t(
+                    "No conversations here. One starts when a customer writes, or when a template goes out.",
+                    "Nenhuma conversa aqui. Uma começa quando um cliente escreve, ou quando um template sai."
+                )))
             }
             div.conversations {
                 @for contact in &rows {
@@ -80,29 +83,58 @@ pub async fn show(v: Viewer) -> Page {
     let content = html! {
         div.headline {
             a href={ "/console/contacts/" (contact.id) } { (parts::address(&contact)) } (standing(&v, &contact))
-            (v.action(&format!("{path}/unread"), html! { button.link { (v.t("Mark as unread", "Marcar como não lida")) } }))
+            (v.action(&format!("{path}/unread"), html! {
+                button.link { (v.t("Mark as unread", "Marcar como não lida")) }
+            }))
         }
         div.with-side {
             section.card {
                 div.chat.scrolls #live data-live tabindex="0" {
-                    @if rows.is_empty() { (empty(v.t("No messages yet. Start with a template.", "Nenhuma mensagem ainda. Comece com um template."))) }
+                    @if rows.is_empty() {
+                        (empty(v.t(
+                            "No messages yet. Start with a template.",
+                            "Nenhuma mensagem ainda. Comece com um template."
+                        )))
+                    }
                     @for message in &rows { (bubble(&v, message)) }
                     (v.older(&rows, Message::position))
                 }
                 p #window data-live {
                     @match closes_at {
-                        Some(at) => { (badge(Tone::Good, v.t("Window open", "Janela aberta"))) span.soft { " " (v.t("until", "até")) " " (time(at)) } }
-                        None => { (badge(Tone::Busy, v.t("Window closed", "Janela fechada"))) span.soft { " " (v.t("Text reaches them again once they write. On WhatsApp a template always does.", "Texto só chega depois que a pessoa escrever. No WhatsApp, um template sempre chega.")) } }
+                        Some(at) => {
+                            (badge(Tone::Good, v.t("Window open", "Janela aberta")))
+                            span.soft { " " (v.t("until", "até")) " " (time(at)) }
+                        }
+                        None => {
+                            (badge(Tone::Busy, v.t("Window closed", "Janela fechada")))
+                            span.soft {
+                                " "
+                                (v.t(
+                                    "Text reaches them again once they write. On WhatsApp a template always does.",
+                                    "Texto só chega depois que a pessoa escrever. No WhatsApp, \
+                                     um template sempre chega."
+                                ))
+                            }
+                        }
                     }
                 }
-                (v.action(&path, html! { div.toolbar { (v.textarea("text", v.t("Reply", "Resposta"), "", "")) button.primary { (v.t("Send", "Enviar")) } } }))
+                (v.action(&path, html! {
+                    div.toolbar {
+                        (v.textarea("text", v.t("Reply", "Resposta"), "", ""))
+                        button.primary { (v.t("Send", "Enviar")) }
+                    }
+                }))
             }
             div {
                 section.card { h2 { (v.t("AI", "IA")) } (ai_menu(&v, &path, &contact)) }
                 @if contact.platform == Platform::Whatsapp {
                     section.card {
                         h2 { (v.t("Send a template", "Enviar um template")) }
-                        @for template in v.app.catalog().templates.of(v.account()).filter(|each| each.status == TemplateStatus::Approved) { (template_form(&v, &path, template)) }
+                        @for template in v.app.catalog().templates.of(v.account())
+                            .filter(|each| each.status == TemplateStatus::Approved)
+                        {
+                            (template_form(&v, &path, template))
+                        }
                     }
                 }
             }
@@ -120,10 +152,14 @@ fn bubble(v: &Viewer, message: &Message) -> Markup {
         div.bubble.ours[is_ours] {
             @for file in &content.media {
                 @match file.kind {
-                    MediaKind::Image => a href=(link(file.media_id)) { img src=(link(file.media_id)) alt=(v.t("Image", "Imagem")) loading="lazy"; },
+                    MediaKind::Image => a href=(link(file.media_id)) {
+                        img src=(link(file.media_id)) alt=(v.t("Image", "Imagem")) loading="lazy";
+                    },
                     MediaKind::Video => video src=(link(file.media_id)) controls preload="none" {},
                     MediaKind::Audio => audio src=(link(file.media_id)) controls preload="none" {},
-                    MediaKind::File => a href=(link(file.media_id)) download=[&file.filename] { (file.filename.as_deref().unwrap_or(v.t("File", "Arquivo"))) },
+                    MediaKind::File => a href=(link(file.media_id)) download=[&file.filename] {
+                        (file.filename.as_deref().unwrap_or(v.t("File", "Arquivo")))
+                    },
                 }
             }
             @match &content.text {
@@ -134,7 +170,10 @@ fn bubble(v: &Viewer, message: &Message) -> Markup {
             (buttons(&content.buttons))
             @for card in &content.cards { p { strong { (card.text()) } } (buttons(&card.buttons)) }
             @if let Some(fault) = &message.error { p.problem { (fault.detail) } }
-            div.soft.small { (time(message.created_at)) @if is_ours { " · " (message.actor.name) " · " (message.status.words(v)) } }
+            div.soft.small {
+                (time(message.created_at))
+                @if is_ours { " · " (message.actor.name) " · " (message.status.words(v)) }
+            }
         }
     }
 }
@@ -150,10 +189,23 @@ fn ai_menu(v: &Viewer, path: &str, contact: &Contact) -> Markup {
         (AiMode::Off, v.t("No AI", "Sem IA"), !contact.is_ai_enabled && !contact.external_ai_enabled),
     ];
     let menu = html! {
-        div.menu { @for (mode, label, is_current) in modes { button name="mode" value=(mode) aria-pressed=(is_current) { (label) } } }
-        div.actions { @for hours in [1, 24] { button name="hours" value=(hours) { (v.t("Pause", "Pausar")) " " (hours) " h" } } }
-        @if let Some(until) = contact.ai_paused_until.filter(|until| *until > v.app.now()) { p { (badge(Tone::Busy, v.t("Paused until", "Pausada até"))) " " (time(until)) } }
-        p.soft.small { (v.t("A reply from here or a pause turns the external AI off, until it is chosen again.", "Responder por aqui ou pausar desliga a IA externa, até ela ser escolhida de novo.")) }
+        div.menu {
+            @for (mode, label, is_current) in modes {
+                button name="mode" value=(mode) aria-pressed=(is_current) { (label) }
+            }
+        }
+        div.actions {
+            @for hours in [1, 24] { button name="hours" value=(hours) { (v.t("Pause", "Pausar")) " " (hours) " h" } }
+        }
+        @if let Some(until) = contact.ai_paused_until.filter(|until| *until > v.app.now()) {
+            p { (badge(Tone::Busy, v.t("Paused until", "Pausada até"))) " " (time(until)) }
+        }
+        p.soft.small {
+            (v.t(
+                "A reply from here or a pause turns the external AI off, until it is chosen again.",
+                "Responder por aqui ou pausar desliga a IA externa, até ela ser escolhida de novo."
+            ))
+        }
     };
     v.action(&format!("{path}/ai"), menu)
 }
@@ -163,13 +215,22 @@ fn template_form(v: &Viewer, path: &str, template: &Entry<Template>) -> Markup {
         div.stack {
             p.soft { (template.body.0) }
             @for slot in template.body.slots() {
-                (v.input(&format!("{}.{slot}", template.id), &format!("{{{{{slot}}}}}"), template.defaults.get(slot).map_or("", String::as_str)))
+                (v.input(
+                    &format!("{}.{slot}", template.id),
+                    &format!("{{{{{slot}}}}}"),
+                    template.defaults.get(slot).map_or("", String::as_str)
+                ))
             }
             (v.complaint(&template.id.to_string(), &template.name))
             div { button name="template" value=(template.id) { (v.t("Send", "Enviar")) } }
         }
     };
-    html! { details open[v.parsed("template") == Some(template.id)] { summary { (template.name) " " span.soft { (template.language) } } (v.action(path, controls)) } }
+    html! {
+        details open[v.parsed("template") == Some(template.id)] {
+            summary { (template.name) " " span.soft { (template.language) } }
+            (v.action(path, controls))
+        }
+    }
 }
 
 fn draft(v: &Viewer) -> Draft {

@@ -24,9 +24,14 @@ async fn page(v: &Viewer, news: Markup) -> Page {
     let content = html! {
         (news)
         @if all.is_empty() {
-            (empty(v.t("There is no key yet. Create one for each system that calls the API.", "Ainda não há chave. Crie uma para cada sistema que chama a API.")))
+            (empty(v.t(
+                "There is no key yet. Create one for each system that calls the API.",
+                "Ainda não há chave. Crie uma para cada sistema que chama a API."
+            )))
         } @else {
-            (table(&[v.t("Name", "Nome"), v.t("Permissions", "Permissões"), v.t("Expires", "Expira"), ""], html! { @for key in all.iter().rev() { (row(v, key)) } }))
+            (table(&[v.t("Name", "Nome"), v.t("Permissions", "Permissões"), v.t("Expires", "Expira"), ""], html! {
+                @for key in all.iter().rev() { (row(v, key)) }
+            }))
         }
         section.card { h2 { (v.t("New key", "Nova chave")) } (form(v)) }
     };
@@ -41,9 +46,16 @@ fn row(v: &Viewer, key: &Key) -> Markup {
             td { (time(key.expires_at)) }
             td.end {
                 @if key.is_active(v.app.now()) {
-                    (v.grave_button(&format!("/console/keys/{}/revoke", key.id), v.t("Revoke", "Revogar"), v.t("Revoking is for good. Revoke it?", "Revogar é definitivo. Revogar?")))
+                    (v.grave_button(
+                        &format!("/console/keys/{}/revoke", key.id),
+                        v.t("Revoke", "Revogar"),
+                        v.t("Revoking is for good. Revoke it?", "Revogar é definitivo. Revogar?")
+                    ))
                 } @else {
-                    (badge(Tone::Plain, if key.revoked_at.is_some() { v.t("Revoked", "Revogada") } else { v.t("Expired", "Expirada") }))
+                    (badge(
+                        Tone::Plain,
+                        if key.revoked_at.is_some() { v.t("Revoked", "Revogada") } else { v.t("Expired", "Expirada") }
+                    ))
                 }
             }
         }
@@ -56,10 +68,18 @@ fn form(v: &Viewer) -> Markup {
     let controls = html! {
         div.stack {
             div.toolbar {
-                (v.hinted_input("name", v.t("Name", "Nome"), "", v.t("Where it will be used", "Onde ela vai ser usada")))
+                (v.hinted_input(
+                    "name",
+                    v.t("Name", "Nome"),
+                    "",
+                    v.t("Where it will be used", "Onde ela vai ser usada")
+                ))
                 (v.select("lifetime", v.t("Valid for", "Validade"), Lifetime::Quarter.as_str(), lifetimes))
             }
-            fieldset { legend { (permissions) } @for scope in Permission::ALL { (v.checkbox("scopes", scope.as_str(), permission(v, *scope), false)) } }
+            fieldset {
+                legend { (permissions) }
+                @for scope in Permission::ALL { (v.checkbox("scopes", scope.as_str(), permission(v, *scope), false)) }
+            }
             (v.complaint("scopes", permissions))
             div { button.primary { (v.t("Create the key", "Criar chave")) } }
         }
@@ -120,7 +140,10 @@ pub async fn audit(v: Viewer) -> Page {
     let rows = audit::list(&mut v.read().await?, v.rows_page()).await?;
     let content = html! {
         @if rows.is_empty() {
-            (empty(v.t("Nothing yet. Changes to keys, users, webhooks, endpoints and workflows show up here.", "Nada ainda. Mudanças em chaves, usuários, webhooks, endpoints e automações aparecem aqui.")))
+            (empty(v.t(
+                "Nothing yet. Changes to keys, users, webhooks, endpoints and workflows show up here.",
+                "Nada ainda. Mudanças em chaves, usuários, webhooks, endpoints e automações aparecem aqui."
+            )))
         } @else {
             (table(&[v.t("When", "Quando"), v.t("What", "O quê"), v.t("Of", "De"), v.t("Who", "Quem")], html! {
                 @for row in &rows {
@@ -128,7 +151,10 @@ pub async fn audit(v: Viewer) -> Page {
                         td { (time(row.created_at)) }
                         td { code { (row.action) } }
                         td.wide { (row.target) }
-                        td { (row.actor.name) " " span.soft { (row.actor.kind) " " (row.actor.owner.as_deref().unwrap_or_default()) } }
+                        td {
+                            (row.actor.name) " "
+                            span.soft { (row.actor.kind) " " (row.actor.owner.as_deref().unwrap_or_default()) }
+                        }
                     }
                 }
             }))

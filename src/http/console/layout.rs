@@ -61,7 +61,9 @@ fn preferences(v: &Visitor) -> Markup {
             input type="hidden" name="back" value=(v.page_to_return_to());
             div role="group" aria-label=(v.t("Language", "Idioma")) {
                 @for (language, name) in [(Language::Portuguese, "Português"), (Language::English, "English")] {
-                    button name="language" value=(language) lang=(language) aria-pressed=(v.language == language) { (name) }
+                    button name="language" value=(language) lang=(language) aria-pressed=(v.language == language) {
+                        (name)
+                    }
                 }
             }
             div role="group" aria-label=(v.t("Theme", "Tema")) {
@@ -106,7 +108,9 @@ impl Viewer {
                 nav aria-label=(v.t("Sections", "Seções")) {
                     @for (path, english, portuguese, is_for_owners) in SECTIONS {
                         @if v.is_owner() || !is_for_owners {
-                            a href=(path) aria-current=[is_current(path).then_some("page")] { (v.t(english, portuguese)) }
+                            a href=(path) aria-current=[is_current(path).then_some("page")] {
+                                (v.t(english, portuguese))
+                            }
                         }
                     }
                 }

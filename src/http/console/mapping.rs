@@ -108,28 +108,52 @@ pub async fn section(v: &Viewer, endpoint: &Entry<Inbound>, editor: &Editor) -> 
                 h3 { (v.t("2. Click its value in a request", "2. Clique no valor em uma requisição")) }
                 (samples(v, endpoint, &recent, sample.as_ref()))
                 @match (&sample, &tree) {
-                    (None, _) => (empty(v.t("Post something to the URL above, then reload this page to click its values.", "Envie algo para a URL acima e recarregue esta página para clicar nos valores."))),
+                    (None, _) => (empty(v.t(
+                        "Post something to the URL above, then reload this page to click its values.",
+                        "Envie algo para a URL acima e recarregue esta página para clicar nos valores."
+                    ))),
                     (_, Err(error)) => p.problem { (error) },
                     (_, Ok(tree)) => (values(tree)),
                 }
             }
         }
-        @if let Some(result) = result { div #result { h3 { (v.t("3. Check the result", "3. Confira o resultado")) } (extracted(v, result)) } }
+        @if let Some(result) = result {
+            div #result { h3 { (v.t("3. Check the result", "3. Confira o resultado")) } (extracted(v, result)) }
+        }
         div.actions {
             button { (v.t("Preview", "Ver o resultado")) }
-            @if endpoint.origin != Origin::File { button.primary name="save" formaction={ "/console/endpoints/" (endpoint.id) } { (v.t("Save the mapping", "Salvar o mapeamento")) } }
+            @if endpoint.origin != Origin::File {
+                button.primary name="save" formaction={ "/console/endpoints/" (endpoint.id) } {
+                    (v.t("Save the mapping", "Salvar o mapeamento"))
+                }
+            }
         }
     };
     Ok(html! {
         @if !refused.is_empty() {
             div.notice.warning {
-                span { (v.t("This endpoint has refused requests. Once the mapping is right, replay them.", "Este endpoint tem requisições recusadas. Com o mapeamento certo, reprocesse-as.")) }
-                (v.button(&format!("/console/requests?endpoint={}", endpoint.id), v.t("Replay the refused", "Reprocessar as recusadas")))
+                span {
+                    (v.t(
+                        "This endpoint has refused requests. Once the mapping is right, replay them.",
+                        "Este endpoint tem requisições recusadas. Com o mapeamento certo, reprocesse-as."
+                    ))
+                }
+                (v.button(
+                    &format!("/console/requests?endpoint={}", endpoint.id),
+                    v.t("Replay the refused", "Reprocessar as recusadas")
+                ))
             }
         }
         section.card #mapping {
             h2 { (v.t("Mapping", "Mapeamento")) }
-            @if endpoint.origin == Origin::File { p.soft { (v.t("You can try paths here, and then copy them into the file.", "Você pode testar caminhos aqui e depois copiá-los para o arquivo.")) } }
+            @if endpoint.origin == Origin::File {
+                p.soft {
+                    (v.t(
+                        "You can try paths here, and then copy them into the file.",
+                        "Você pode testar caminhos aqui e depois copiá-los para o arquivo."
+                    ))
+                }
+            }
             (v.action(&format!("/console/endpoints/{}#mapping", endpoint.id), form))
         }
     })
@@ -140,14 +164,21 @@ fn rows(v: &Viewer, editor: &Editor) -> Markup {
     html! {
         @for (index, (key, typed)) in editor.rows.iter().chain([&blank]).enumerate() {
             div.mapping-row {
-                input type="radio" name="chosen" value=(index) checked[index == editor.chosen] aria-label={ (v.t("Fill ", "Preencher ")) (key) };
-                input name="key" value=(key) aria-label=(field) placeholder=(v.t("new field", "novo campo")) autocomplete="off";
+                input type="radio" name="chosen" value=(index) checked[index == editor.chosen]
+                    aria-label={ (v.t("Fill ", "Preencher ")) (key) };
+                input name="key" value=(key) aria-label=(field) placeholder=(v.t("new field", "novo campo"))
+                    autocomplete="off";
                 input.mono name="path" value=(typed) aria-label=(path) placeholder="$.…" autocomplete="off";
             }
             (v.complaint(&format!("row{index}"), if key.is_empty() { field } else { key }))
         }
         (v.complaint("mapping", v.t("Mapping", "Mapeamento")))
-        p.soft.small { (v.t("Repeat a field to give it a fallback. Empty a path to drop it.", "Repita um campo para dar a ele uma alternativa. Apague um caminho para removê-lo.")) }
+        p.soft.small {
+            (v.t(
+                "Repeat a field to give it a fallback. Empty a path to drop it.",
+                "Repita um campo para dar a ele uma alternativa. Apague um caminho para removê-lo."
+            ))
+        }
     }
 }
 
@@ -155,7 +186,9 @@ fn samples(v: &Viewer, endpoint: &Entry<Inbound>, recent: &[Request], sample: Op
     html! {
         div.tabs {
             @for request in recent {
-                a href={ "/console/endpoints/" (endpoint.id) "?sample=" (request.id) "#mapping" } aria-current=[sample.filter(|sample| sample.id == request.id).map(|_| "true")] {
+                a href={ "/console/endpoints/" (endpoint.id) "?sample=" (request.id) "#mapping" }
+                    aria-current=[sample.filter(|sample| sample.id == request.id).map(|_| "true")]
+                {
                     (time(request.arrived_at)) " " (request.status.badge(v))
                 }
             }
@@ -166,7 +199,13 @@ fn samples(v: &Viewer, endpoint: &Entry<Inbound>, recent: &[Request], sample: Op
 fn values(tree: &Value) -> Markup {
     let mut leaves = Vec::new();
     collect(tree, "$", &mut leaves);
-    html! { div.values { @for (path, value) in leaves { button name="click" value=(path) { code { (path) } strong { (text::start(&value, 120)) } } } } }
+    html! {
+        div.values {
+            @for (path, value) in leaves {
+                button name="click" value=(path) { code { (path) } strong { (text::start(&value, 120)) } }
+            }
+        }
+    }
 }
 
 fn collect(tree: &Value, path: &str, leaves: &mut Vec<(String, String)>) {

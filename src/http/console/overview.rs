@@ -64,15 +64,35 @@ pub async fn page(v: Viewer) -> Page {
         div #live data-live {
             section.card {
                 h2 { (v.t("Needs attention", "Precisa de atenção")) }
-                @if concerns.is_empty() { p.fine { (v.t("Nothing does. To see what happened to a customer, search for their phone above.", "Nada. Para ver o que aconteceu com um cliente, busque o telefone dele acima.")) } }
+                @if concerns.is_empty() {
+                    p.fine {
+                        (v.t(
+                            "Nothing does. To see what happened to a customer, search for their phone above.",
+                            "Nada. Para ver o que aconteceu com um cliente, busque o telefone dele acima."
+                        ))
+                    }
+                }
                 ul.concerns { @for concern in concerns { li { (describe(&v, concern)) } } }
             }
-            div.tabs { @for (name, ..) in PERIODS { a href={ "?period=" (name) } aria-current=[(name == period).then_some("true")] { (name) } } }
+            div.tabs {
+                @for (name, ..) in PERIODS {
+                    a href={ "?period=" (name) } aria-current=[(name == period).then_some("true")] { (name) }
+                }
+            }
             div.grid { @for chart in &all_charts { (charts::draw(chart)) } }
             div.grid {
-                a.card.stat href="/console/requests?status=queued" { span.soft { (v.t("Requests in the queue", "Requisições na fila")) } strong { (health.queued_requests) } }
-                a.card.stat href="/console/deliveries?status=pending" { span.soft { (v.t("Deliveries pending", "Entregas pendentes")) } strong { (depth(health.pending_deliveries)) } }
-                a.card.stat href="/console/deliveries?status=failed" { span.soft { (v.t("Deliveries failed", "Entregas com falha")) } strong { (depth(health.failed_deliveries)) } }
+                a.card.stat href="/console/requests?status=queued" {
+                    span.soft { (v.t("Requests in the queue", "Requisições na fila")) }
+                    strong { (health.queued_requests) }
+                }
+                a.card.stat href="/console/deliveries?status=pending" {
+                    span.soft { (v.t("Deliveries pending", "Entregas pendentes")) }
+                    strong { (depth(health.pending_deliveries)) }
+                }
+                a.card.stat href="/console/deliveries?status=failed" {
+                    span.soft { (v.t("Deliveries failed", "Entregas com falha")) }
+                    strong { (depth(health.failed_deliveries)) }
+                }
             }
         }
     };
@@ -97,7 +117,15 @@ fn describe(v: &Viewer, concern: &Concern) -> Markup {
             return html! { span { (what) ": " strong { (connection) } " " span.soft { (detail) } } };
         }
         Concern::RequestsDisabled => {
-            return html! { span { (v.t("Endpoints and templates refuse everything until the file has ", "Endpoints e templates recusam tudo até o arquivo ter ")) code { "webhook_v2_enabled = true" } } };
+            return html! {
+                span {
+                    (v.t(
+                        "Endpoints and templates refuse everything until the file has ",
+                        "Endpoints e templates recusam tudo até o arquivo ter "
+                    ))
+                    code { "webhook_v2_enabled = true" }
+                }
+            };
         }
         Concern::WebhookFailing(id, name) => (
             format!("/console/deliveries?webhook={id}"),

@@ -114,7 +114,9 @@ impl Visitor {
     pub fn older<T>(&self, rows: &[T], position: impl Fn(&T) -> Position) -> Markup {
         html! {
             @if let Some(Position { rank, id }) = rows.get(ROWS - 1).map(position) {
-                a.button.older href={ "?" (self.filters()) "&before=" (rank) "_" (id) } { (self.t("Older", "Mais antigos")) }
+                a.button.older href={ "?" (self.filters()) "&before=" (rank) "_" (id) } {
+                    (self.t("Older", "Mais antigos"))
+                }
             }
         }
     }

@@ -58,30 +58,52 @@ pub async fn list(v: Viewer) -> Page {
     let catalog = v.app.catalog();
     let content = html! {
         form.toolbar data-submit-on-change {
-            (v.filter("endpoint", v.t("Endpoint or template", "Endpoint ou template"), catalog.endpoints(v.account()).map(|each| choice(each.id(), each.key()))))
-            (v.filter("status", v.t("Status", "Situação"), RequestStatus::ALL.iter().map(|status| choice(status, status.words(&v)))))
+            (v.filter(
+                "endpoint",
+                v.t("Endpoint or template", "Endpoint ou template"),
+                catalog.endpoints(v.account()).map(|each| choice(each.id(), each.key()))
+            ))
+            (v.filter(
+                "status",
+                v.t("Status", "Situação"),
+                RequestStatus::ALL.iter().map(|status| choice(status, status.words(&v)))
+            ))
             (v.filter("code", v.t("Reason", "Motivo"), CODES.map(|code| choice(code, code.words(&v)))))
             button { (v.t("Filter", "Filtrar")) }
         }
         div #live data-live {
             @if rows.iter().any(|row| row.status == RequestStatus::Refused) {
                 div.actions { (v.action(&format!("/console/requests?{}", v.filters()), html! {
-                    button data-confirm=(v.t("Replay every refused request that matches? Templates will really be sent.", "Reprocessar todas as requisições recusadas do filtro? Os templates serão enviados de verdade.")) {
+                    button data-confirm=(v.t(
+                        "Replay every refused request that matches? Templates will really be sent.",
+                        "Reprocessar todas as requisições recusadas do filtro? Os templates serão enviados de verdade."
+                    )) {
                         (v.t("Replay all refused that match", "Reprocessar todas as recusadas do filtro"))
                     }
                 })) }
             }
             @if rows.is_empty() {
-                (empty(v.t("No requests here. Post to an endpoint's or a template's URL, and it shows up at once.", "Nenhuma requisição aqui. Envie para a URL de um endpoint ou template, e ela aparece na hora.")))
+                (empty(v.t(
+                    "No requests here. Post to an endpoint's or a template's URL, and it shows up at once.",
+                    "Nenhuma requisição aqui. Envie para a URL de um endpoint ou template, e ela aparece na hora."
+                )))
             } @else {
-                (table(&[v.t("Arrived", "Chegou"), v.t("To", "Para"), v.t("Status", "Situação"), v.t("Outcome", "Resultado"), ""], html! {
+                (table(&[
+                    v.t("Arrived", "Chegou"),
+                    v.t("To", "Para"),
+                    v.t("Status", "Situação"),
+                    v.t("Outcome", "Resultado"),
+                    ""
+                ], html! {
                     @for row in &rows {
                         tr {
                             td { a href={ "/console/requests/" (row.id) } { (time(row.arrived_at)) } }
                             td { (row.target) }
                             td { (row.status.badge(&v)) }
                             td.wide {
-                                @if let Some(contact) = people.iter().find(|contact| Some(contact.id) == row.contact_id) {
+                                @if let Some(contact) =
+                                    people.iter().find(|contact| Some(contact.id) == row.contact_id)
+                                {
                                     a href={ "/console/contacts/" (contact.id) } { (parts::name(contact)) }
                                 }
                                 (reason(&v, row))
@@ -116,12 +138,18 @@ pub async fn show(v: Viewer) -> Page {
     let posted = requests::posted(&mut scope, &request).await?;
     let content = html! {
         section.card {
-            div.headline { (request.status.badge(&v)) (time(request.arrived_at)) code { (request.code.as_deref().unwrap_or_default()) } }
+            div.headline {
+                (request.status.badge(&v))
+                (time(request.arrived_at))
+                code { (request.code.as_deref().unwrap_or_default()) }
+            }
             (reason(&v, &request))
             div.actions {
                 @if request.status != RequestStatus::Queued { (replay_button(&v, &request)) }
                 @if let Some(Endpoint::Inbound(endpoint)) = scope.catalog.endpoint(request.endpoint_id) {
-                    a.button href={ "/console/endpoints/" (endpoint.id) "?sample=" (request.id) "#mapping" } { (v.t("Mend the mapping with it", "Corrigir o mapeamento com ela")) }
+                    a.button href={ "/console/endpoints/" (endpoint.id) "?sample=" (request.id) "#mapping" } {
+                        (v.t("Mend the mapping with it", "Corrigir o mapeamento com ela"))
+                    }
                 }
                 @if let Some(contact) = request.contact_id {
                     a.button href={ "/console/contacts/" (contact) } { (v.t("Open the contact", "Abrir o contato")) }
@@ -146,7 +174,9 @@ pub async fn contents(v: &Viewer, request: &Request, posted: &Posted) -> Markup 
                 @match posted.body.as_deref() {
                     Some([]) => {}
                     Some(body) => (payload(body)),
-                    None => p.soft { (v.t("Its body was too large to keep.", "O corpo era grande demais para guardar.")) },
+                    None => p.soft {
+                        (v.t("Its body was too large to keep.", "O corpo era grande demais para guardar."))
+                    },
                 }
             }
             div { h3 { (v.t("What today's mapping takes from it", "O que o mapeamento de hoje extrai")) } (taken) }
@@ -167,7 +197,9 @@ pub fn extracted(v: &Viewer, result: Result<Value, Refusal>) -> Markup {
         work["variables"].as_object().into_iter().flatten().map(|(slot, value)| (format!("{{{{{slot}}}}}"), value));
     html! {
         dl.extracted {
-            @for (label, value) in named.into_iter().chain(fields).chain(variables).filter(|(_, value)| !value.is_null()) {
+            @for (label, value) in
+                named.into_iter().chain(fields).chain(variables).filter(|(_, value)| !value.is_null())
+            {
                 dt { (label) } dd { (mapping::text(value).unwrap_or_default()) }
             }
         }

@@ -22,13 +22,17 @@ pub async fn list(v: Viewer) -> Page {
     let all: Vec<_> = catalog.templates.of(v.account()).collect();
     let label = v.t("Read them from Meta", "Ler da Meta");
     let content = html! {
-        @if catalog.connections.of(v.account()).any(|connection| matches!(connection.provider, Provider::MetaCloud(_))) {
+        @if catalog.connections.of(v.account())
+            .any(|connection| matches!(connection.provider, Provider::MetaCloud(_)))
+        {
             div.actions { (v.button("/console/templates", label)) (v.complaint("sync", label)) }
         }
         @if all.is_empty() {
             (empty(v.t(
-                "There are no templates yet. Declare one in the configuration file, or read them from Meta once it has a meta_cloud connection.",
-                "Ainda não há templates. Declare um no arquivo de configuração, ou leia-os da Meta quando houver uma conexão meta_cloud.",
+                "There are no templates yet. Declare one in the configuration file, \
+                 or read them from Meta once it has a meta_cloud connection.",
+                "Ainda não há templates. Declare um no arquivo de configuração, \
+                 ou leia-os da Meta quando houver uma conexão meta_cloud.",
             )))
         }
         @for template in all { (card(&v, template)) }
@@ -51,7 +55,16 @@ fn card(v: &Viewer, template: &Entry<Template>) -> Markup {
                 a href={ "/console/requests?endpoint=" (template.id) } { (v.t("Its requests", "Requisições dele")) }
             }
             div.chat { div.bubble.ours { p { (template.body.fill(&slots.iter().map(example).collect())) } } }
-            @if v.is_owner() { (urls(v, template, &slots)) } @else { p.soft { (v.t("Only an owner sees its URL, which is a secret.", "Só o dono da conta vê a URL, que é um segredo.")) } }
+            @if v.is_owner() {
+                (urls(v, template, &slots))
+            } @else {
+                p.soft {
+                    (v.t(
+                        "Only an owner sees its URL, which is a secret.",
+                        "Só o dono da conta vê a URL, que é um segredo."
+                    ))
+                }
+            }
         }
     }
 }
@@ -71,12 +84,25 @@ fn urls(v: &Viewer, template: &Template, slots: &[&str]) -> Markup {
         details {
             summary { (v.t("URLs for n8n and ActiveCampaign", "URLs para n8n e ActiveCampaign")) }
             h3 { "n8n" }
-            p.soft { (v.t("In an HTTP Request node, POST to this URL, with this JSON body as an expression.", "Em um nó HTTP Request, faça POST nesta URL, com este corpo JSON como expressão.")) }
+            p.soft {
+                (v.t(
+                    "In an HTTP Request node, POST to this URL, with this JSON body as an expression.",
+                    "Em um nó HTTP Request, faça POST nesta URL, com este corpo JSON como expressão."
+                ))
+            }
             (v.copyable("URL", &url))
             (v.copyable("JSON", &json!({"phone_number": "{{ $json.phone }}", "variables": variables}).to_string()))
             h3 { "ActiveCampaign" }
-            p.soft { (v.t("In an automation's Webhook action, with your own tags in place of these.", "Na ação Webhook de uma automação, com as suas tags no lugar destas.")) }
-            (v.copyable("URL", &format!("{url}?phone=%PHONE%{}", slots.iter().enumerate().map(tag).collect::<String>())))
+            p.soft {
+                (v.t(
+                    "In an automation's Webhook action, with your own tags in place of these.",
+                    "Na ação Webhook de uma automação, com as suas tags no lugar destas."
+                ))
+            }
+            (v.copyable(
+                "URL",
+                &format!("{url}?phone=%PHONE%{}", slots.iter().enumerate().map(tag).collect::<String>())
+            ))
         }
     }
 }

@@ -31,10 +31,15 @@ pub async fn search(v: Viewer) -> Page {
         )),
         Found::Contacts(found) => contacts::table(&v, &found),
         Found::Stranger(phone, moments) => html! {
-            p.notice { (v.t("No contact has the phone ", "Nenhum contato tem o telefone ")) strong { (parts::phone(&phone)) } "." }
+            p.notice {
+                (v.t("No contact has the phone ", "Nenhum contato tem o telefone "))
+                strong { (parts::phone(&phone)) }
+                "."
+            }
             @if moments.is_empty() {
                 (empty(v.t(
-                    "Nothing about it has reached Portaria either. Check that the sender uses the right URL and secret.",
+                    "Nothing about it has reached Portaria either. \
+                     Check that the sender uses the right URL and secret.",
                     "Nada sobre ele chegou à Portaria. Confira se o remetente usa a URL e o segredo certos.",
                 )))
             }
@@ -42,7 +47,11 @@ pub async fn search(v: Viewer) -> Page {
         },
         Found::Event(moment, contact) => html! {
             @if let Some(contact) = contact {
-                p { a href={ "/console/contacts/" (contact.id) } { (v.t("All that happened to ", "Tudo o que aconteceu com ")) (parts::name(&contact)) } }
+                p {
+                    a href={ "/console/contacts/" (contact.id) } {
+                        (v.t("All that happened to ", "Tudo o que aconteceu com ")) (parts::name(&contact))
+                    }
+                }
             }
             (moments_list(&v, &[*moment]).await)
         },
@@ -62,15 +71,26 @@ async fn show(v: &Viewer, moment: &Moment, is_alone: bool) -> Markup {
     match moment {
         Moment::Request(request, posted) => html! {
             div.headline {
-                a href={ "/console/requests/" (request.id) } { strong { (v.t("Request to ", "Requisição para ")) (request.target) } }
+                a href={ "/console/requests/" (request.id) } {
+                    strong { (v.t("Request to ", "Requisição para ")) (request.target) }
+                }
                 (request.status.badge(v))
             }
             (requests::reason(v, request))
-            details { summary { (v.t("As it arrived, and what was taken from it", "Como chegou, e o que foi extraído")) } (requests::contents(v, request, posted).await) }
+            details {
+                summary { (v.t("As it arrived, and what was taken from it", "Como chegou, e o que foi extraído")) }
+                (requests::contents(v, request, posted).await)
+            }
         },
         Moment::Message(message) => html! {
             div.headline {
-                strong { (if message.direction == Direction::Inbound { v.t("Message from the contact", "Mensagem do contato") } else { v.t("Message to the contact", "Mensagem para o contato") }) }
+                strong {
+                    (if message.direction == Direction::Inbound {
+                        v.t("Message from the contact", "Mensagem do contato")
+                    } else {
+                        v.t("Message to the contact", "Mensagem para o contato")
+                    })
+                }
                 (message.status.badge(v))
                 @if message.direction == Direction::Outbound { span.soft { (message.actor.name) } }
             }
@@ -86,13 +106,24 @@ async fn show(v: &Viewer, moment: &Moment, is_alone: bool) -> Markup {
             html! {
                 details open[is_alone] {
                     summary {
-                        (if event.external_id.is_some() { v.t("Event received ", "Evento recebido ") } else { v.t("Event ", "Evento ") })
+                        (if event.external_id.is_some() {
+                            v.t("Event received ", "Evento recebido ")
+                        } else {
+                            v.t("Event ", "Evento ")
+                        })
                         code { (event.kind) }
                         @if let Some(status) = status { " " (status.badge(v)) }
-                        @for (delivery, _) in sent { span.soft { " → " (deliveries::webhook_name(v, delivery)) " " } (delivery.status.badge(v)) }
+                        @for (delivery, _) in sent {
+                            span.soft { " → " (deliveries::webhook_name(v, delivery)) " " }
+                            (delivery.status.badge(v))
+                        }
                     }
                     @for (delivery, attempts) in sent {
-                        p { a href={ "/console/deliveries/" (delivery.id) } { (v.t("Delivery to ", "Entrega para ")) (deliveries::webhook_name(v, delivery)) } }
+                        p {
+                            a href={ "/console/deliveries/" (delivery.id) } {
+                                (v.t("Delivery to ", "Entrega para ")) (deliveries::webhook_name(v, delivery))
+                            }
+                        }
                         (deliveries::attempts_table(v, attempts))
                     }
                     (payload(&event.body))
@@ -101,13 +132,21 @@ async fn show(v: &Viewer, moment: &Moment, is_alone: bool) -> Markup {
         }
         Moment::Run(run) => html! {
             div.headline {
-                a href={ "/console/runs/" (run.id) } { strong { (v.t("Workflow ", "Automação ")) (run.workflow.as_deref().unwrap_or_default()) } }
+                a href={ "/console/runs/" (run.id) } {
+                    strong { (v.t("Workflow ", "Automação ")) (run.workflow.as_deref().unwrap_or_default()) }
+                }
                 @if let Ok(status) = run.status.parse::<RunStatus>() { (status.badge(v)) }
             }
             @if let Some(trouble) = &run.trouble { p.problem { (trouble) } }
         },
         Moment::Change(entry) => {
-            html! { div.headline { span { (entry.change.words(v)) } code.wrap { (entry.detail) } span.soft { (entry.actor.name) } } }
+            html! {
+                div.headline {
+                    span { (entry.change.words(v)) }
+                    code.wrap { (entry.detail) }
+                    span.soft { (entry.actor.name) }
+                }
+            }
         }
     }
 }

@@ -29,7 +29,10 @@ fn page(v: &Viewer, news: Markup) -> Page {
     let content = html! {
         (news)
         @if all.is_empty() {
-            (empty(v.t("There is no webhook yet. An owner adds one here, to hear of messages, contacts and opt-outs.", "Ainda não há webhook. O dono da conta cadastra um aqui, para saber de mensagens, contatos e opt-outs.")))
+            (empty(v.t(
+                "There is no webhook yet. An owner adds one here, to hear of messages, contacts and opt-outs.",
+                "Ainda não há webhook. O dono da conta cadastra um aqui, para saber de mensagens, contatos e opt-outs."
+            )))
         }
         @for webhook in all { (card(v, webhook)) }
         @if v.is_owner() { section.card { h2 { (v.t("New webhook", "Novo webhook")) } (form(v)) } }
@@ -43,20 +46,45 @@ fn card(v: &Viewer, webhook: &Entry<Webhook>) -> Markup {
         section.card {
             div.headline {
                 h2 { (webhook.label()) }
-                (if webhook.active { badge(Tone::Good, v.t("On", "Ligado")) } else { badge(Tone::Busy, v.t("Paused", "Pausado")) })
+                (if webhook.active {
+                    badge(Tone::Good, v.t("On", "Ligado"))
+                } else {
+                    badge(Tone::Busy, v.t("Paused", "Pausado"))
+                })
                 @if webhook.origin == Origin::File { (v.read_only_badge()) }
             }
             // A URL's path is often its only credential.
-            p { code.wrap { (if v.is_owner() { webhook.shown_url() } else { webhook.url.origin().ascii_serialization() }) } }
+            p {
+                code.wrap {
+                    (if v.is_owner() { webhook.shown_url() } else { webhook.url.origin().ascii_serialization() })
+                }
+            }
             p.soft { (v.t("Events: ", "Eventos: ")) (webhook.events.join(", ").replace('*', v.t("all", "todos"))) }
             div.actions {
                 (v.button(&path("test"), v.t("Send a test", "Enviar um teste")))
                 a.button href={ "/console/deliveries?webhook=" (webhook.id) } { (v.t("Deliveries", "Entregas")) }
                 @if webhook.origin != Origin::File {
-                    (v.button(&format!("{}?active={}", path("pause"), !webhook.active), if webhook.active { v.t("Pause", "Pausar") } else { v.t("Resume", "Retomar") }))
+                    (v.button(
+                        &format!("{}?active={}", path("pause"), !webhook.active),
+                        if webhook.active { v.t("Pause", "Pausar") } else { v.t("Resume", "Retomar") }
+                    ))
                     @if v.is_owner() {
-                        (v.grave_button(&path("rotate"), v.t("Rotate the secret", "Trocar o segredo"), v.t("Its receiver will need the new secret. Rotate it?", "O destino vai precisar do segredo novo. Trocar?")))
-                        (v.grave_button(&path("delete"), v.t("Delete", "Excluir"), v.t("Its pending deliveries will never be sent. Delete it?", "As entregas pendentes nunca serão enviadas. Excluir?")))
+                        (v.grave_button(
+                            &path("rotate"),
+                            v.t("Rotate the secret", "Trocar o segredo"),
+                            v.t(
+                                "Its receiver will need the new secret. Rotate it?",
+                                "O destino vai precisar do segredo novo. Trocar?"
+                            )
+                        ))
+                        (v.grave_button(
+                            &path("delete"),
+                            v.t("Delete", "Excluir"),
+                            v.t(
+                                "Its pending deliveries will never be sent. Delete it?",
+                                "As entregas pendentes nunca serão enviadas. Excluir?"
+                            )
+                        ))
                     }
                 }
             }
@@ -68,7 +96,10 @@ fn form(v: &Viewer) -> Markup {
     let (events, description) = (v.t("Events", "Eventos"), v.t("Description", "Descrição"));
     let controls = html! {
         div.stack {
-            div.toolbar { (v.hinted_input("url", "URL", "", "https://crm.example.com/hooks")) (v.input("description", description, "")) }
+            div.toolbar {
+                (v.hinted_input("url", "URL", "", "https://crm.example.com/hooks"))
+                (v.input("description", description, ""))
+            }
             fieldset {
                 legend { (events) }
                 (v.checkbox("events", "*", v.t("All, future ones too", "Todos, inclusive os futuros"), false))
@@ -115,7 +146,10 @@ pub async fn test(v: Viewer) -> Page {
     let outcome = webhooks::test(&v.app, &webhook).await;
     let news = html! {
         p.notice.warning[!outcome.is_success()] role="status" {
-            span { (v.t("Test of ", "Teste de ")) (webhook.label()) ": " (http_status(&v, outcome.http_status)) " " code.wrap { (outcome.answer) } }
+            span {
+                (v.t("Test of ", "Teste de ")) (webhook.label()) ": " (http_status(&v, outcome.http_status)) " "
+                code.wrap { (outcome.answer) }
+            }
         }
     };
     page(&v, news)

@@ -59,11 +59,14 @@ words! {
     Notice {
         Saved => "Saved.", "Salvo.";
         Deleted => "Deleted.", "Excluído.";
-        Erased => "The person was erased. An opt-out still holds.", "A pessoa foi apagada. Um opt-out continua valendo.";
+        Erased =>
+            "The person was erased. An opt-out still holds.", "A pessoa foi apagada. Um opt-out continua valendo.";
         Replayed => "Replayed. This is how it stands now.", "Reprocessado. Esta é a situação agora.";
         Replaying => "Replaying in the background.", "Reprocessando em segundo plano.";
         NotReplayed => "It was refused again.", "Foi recusada de novo.";
-        AlreadySent => "Skipped: this message has already gone out, or may have.", "Ignorada: esta mensagem já saiu, ou pode ter saído.";
+        AlreadySent =>
+            "Skipped: this message has already gone out, or may have.",
+            "Ignorada: esta mensagem já saiu, ou pode ter saído.";
         Retried => "Queued to be sent again.", "Na fila para ser enviado de novo.";
         Synced => "The templates now follow Meta's.", "Os templates agora seguem os da Meta.";
         Published => "Published.", "Publicada.";
@@ -148,14 +151,17 @@ words! {
         ContactBlocked => "The contact is blocked", "O contato está bloqueado";
         DuplicateSend => "The same message had already gone out", "A mesma mensagem já tinha saído";
         TemplateNotApproved => "Meta has not approved the template", "A Meta não aprovou o template";
-        RateLimited => "Too many came at once; queued mode takes them all", "Chegaram muitas de uma vez; o modo fila aceita todas";
-        SendFailed => "The provider did not take or confirm the message", "O provedor não aceitou ou não confirmou a mensagem";
+        RateLimited =>
+            "Too many came at once; queued mode takes them all", "Chegaram muitas de uma vez; o modo fila aceita todas";
+        SendFailed =>
+            "The provider did not take or confirm the message", "O provedor não aceitou ou não confirmou a mensagem";
         Expired => "It waited in the queue for too long", "Esperou demais na fila";
         EndpointInactive | TemplateNotFound => "Its endpoint was switched off", "O endpoint dela estava desligado";
         FeatureDisabled => "The account does not have webhook_v2_enabled", "A conta não tem webhook_v2_enabled";
         InvalidSignature | InvalidSecret | SourceNotFound | EndpointNotFound | ConnectionNotFound | NotFound
             | MethodNotAllowed => "It was not let in", "Não foi aceita";
-        ContactStateUnavailable | StorageUnavailable | InternalError => "The gateway had a fault", "O gateway teve uma falha";
+        ContactStateUnavailable | StorageUnavailable | InternalError =>
+            "The gateway had a fault", "O gateway teve uma falha";
     }
 }
 

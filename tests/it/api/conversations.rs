@@ -54,7 +54,12 @@ async fn a_tap_comes_back_with_its_button_and_the_message_that_offered_it() {
     let asked = [clinic.send(&whatsapp, question.clone()).await, clinic.send(&instagram, question).await];
     clinic.advance("1m");
     clinic.tap("yes", "Sim").await;
-    let postback = |mid: &str, payload: &str| json!({"sender": {"id": FOLLOWER}, "postback": {"mid": mid, "title": "Sim", "payload": payload}});
+    let postback = |mid: &str, payload: &str| {
+        json!({
+            "sender": {"id": FOLLOWER},
+            "postback": {"mid": mid, "title": "Sim", "payload": payload}
+        })
+    };
     clinic.on_instagram("messaging", postback("m1", "yes")).await;
     for (conversation, asked) in [&whatsapp, &instagram].into_iter().zip(asked) {
         let page = clinic.api.get(&format!("/conversations/{conversation}/messages")).await.json;

@@ -94,9 +94,11 @@ async fn furnish(clinic: &Clinic, api: &Api, connection: &str) -> Ids {
 async fn another_accounts_resource_is_not_found_on_any_route() {
     let clinic = Clinic::with(&format!(
         "{OPEN_LOOPBACK}
-        accounts.loja = {{ name = 'Loja', webhook_v2_enabled = true, api_limits = {{ read = 999, write = 999, send = 99 }} }}
+        accounts.loja = {{ name = 'Loja', webhook_v2_enabled = true, \
+            api_limits = {{ read = 999, write = 999, send = 99 }} }}
         connections.balcao = {{ account = 'loja', kind = 'sandbox', app_secret = '{APP_SECRET}' }}
-        inbound.loja = {{ account = 'loja', auth_mode = 'public', variable_mapping = {{ phone_number = '$.p', cor = '$.c' }} }}"
+        inbound.loja = {{ account = 'loja', auth_mode = 'public', \
+            variable_mapping = {{ phone_number = '$.p', cor = '$.c' }} }}"
     ))
     .await;
     let api = clinic.api_of("loja", ALL_SCOPES).await;

@@ -15,12 +15,22 @@ async fn whatsapp_gets_each_kind_of_message_in_its_own_format() {
         (json!({"text": "Olá"}), json!({"type": "text", "text": {"body": "Olá"}}), json!({"text": "Olá"})),
         (
             json!({"text": "Veja", "buttons": [link_button()]}),
-            json!({"type": "interactive", "interactive": {"type": "cta_url", "body": {"text": "Veja"}, "action": link}}),
-            json!({"text": null, "attachments": [{"type": "cards", "cards": [{"title": "Veja", "buttons": [{"id": null}]}]}]}),
+            json!({
+                "type": "interactive", "interactive": {"type": "cta_url", "body": {"text": "Veja"}, "action": link}
+            }),
+            json!({
+                "text": null,
+                "attachments": [{"type": "cards", "cards": [{"title": "Veja", "buttons": [{"id": null}]}]}]
+            }),
         ),
         (
             json!({"text": "Vem?", "buttons": [reply_button("y", "Sim")]}),
-            json!({"interactive": {"type": "button", "action": {"buttons": [{"type": "reply", "reply": {"id": "y", "title": "Sim"}}]}}}),
+            json!({
+                "interactive": {
+                    "type": "button",
+                    "action": {"buttons": [{"type": "reply", "reply": {"id": "y", "title": "Sim"}}]}
+                }
+            }),
             json!({"attachments": [{"cards": [{"buttons": [{"type": "postback", "id": "y"}]}]}]}),
         ),
         (
@@ -30,14 +40,18 @@ async fn whatsapp_gets_each_kind_of_message_in_its_own_format() {
         ),
         (
             with(cards(json!(vec![card(json!([link_button()])); 2])), json!({"text": "Opções"})),
-            json!({"interactive": {"type": "carousel", "body": {"text": "Opções"}, "action": {"cards": [slide, slide]}}}),
+            json!({
+                "interactive": {"type": "carousel", "body": {"text": "Opções"}, "action": {"cards": [slide, slide]}}
+            }),
             json!({"text": "Opções", "attachments": [{"type": "cards"}]}),
         ),
         (
             template("lembrete", &["Ana", "{{1}}\nàs 9h"]),
             json!({"template": {"name": "lembrete", "language": {"code": "pt_BR"},
                 "components": [{"type": "body", "parameters": [{"text": "Ana"}, {"text": "{{1}} às 9h"}]}]}}),
-            json!({"text": "Olá Ana, confirmamos: {{1}} às 9h.", "template": {"name": "lembrete", "language": "pt_BR"}}),
+            json!({
+                "text": "Olá Ana, confirmamos: {{1}} às 9h.", "template": {"name": "lembrete", "language": "pt_BR"}
+            }),
         ),
     ];
     for (body, wire, shown) in rows {

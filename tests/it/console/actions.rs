@@ -10,7 +10,14 @@ async fn the_search_says_why_a_customer_got_no_message() {
     gateway.sink.respond(|_| Reply::raw(500, "the CRM is down"));
     gateway.lead(PHONE, "João da Conceição").await;
     let wamid = gateway.dispatch(UTILITY, PHONE, &["João", "Retorno"]).await.text("/wamid");
-    gateway.meta(&meta::update("messages", json!({"statuses": [{"id": wamid, "status": "failed", "errors": [{"code": 131026, "title": "Undeliverable"}]}]}))).await;
+    gateway
+        .meta(&meta::update(
+            "messages",
+            json!({
+                "statuses": [{"id": wamid, "status": "failed", "errors": [{"code": 131026, "title": "Undeliverable"}]}]
+            }),
+        ))
+        .await;
     gateway.cli(&["contacts", "opt-out", PHONE]).await;
     gateway.dispatch(MARKETING, PHONE, &["João"]).await;
     gateway.incoming(json!({"celular": "(21) 98888-7777"})).await;

@@ -44,7 +44,11 @@ impl Browser {
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             &format!("--user-data-dir={}", profile.path().display()),
         ];
-        let options = json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "SEVERE"}, "unhandledPromptBehavior": "accept"});
+        let options = json!({
+            "goog:chromeOptions": {"args": args},
+            "goog:loggingPrefs": {"browser": "SEVERE"},
+            "unhandledPromptBehavior": "accept"
+        });
         let mut browser =
             Self { client: Client::new(format!("http://127.0.0.1:{port}/session")), driver, _profile: profile };
         let session = browser.call("", json!({"capabilities": {"alwaysMatch": options}})).await.unwrap();

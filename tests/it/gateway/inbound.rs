@@ -15,7 +15,13 @@ async fn a_lead_is_created_and_then_updated_under_any_spelling_of_its_phone() {
     let id = first.text("/contact_id");
     assert_eq!(
         first.json,
-        json!({"ok": true, "contact_id": id, "action": "created", "custom_fields_captured": 0, "new_pending_definitions": []})
+        json!({
+            "ok": true,
+            "contact_id": id,
+            "action": "created",
+            "custom_fields_captured": 0,
+            "new_pending_definitions": []
+        })
     );
     for (phone, name, kept) in [
         ("(48) 9999-0000", " João\tPedro ", "João Pedro"),

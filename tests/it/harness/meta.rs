@@ -30,7 +30,9 @@ pub fn error(status: u16, code: i64) -> Reply {
 /// A post about the number `200` of the business `100`.
 pub fn update(field: &str, mut value: Value) -> Value {
     value["metadata"] = json!({"display_phone_number": "554830001000", "phone_number_id": "200"});
-    json!({"object": "whatsapp_business_account", "entry": [{"id": "100", "changes": [{"field": field, "value": value}]}]})
+    json!({
+        "object": "whatsapp_business_account", "entry": [{"id": "100", "changes": [{"field": field, "value": value}]}]
+    })
 }
 
 /// A message from Ana Lima. `fields` has its type and content, and may replace any other field.

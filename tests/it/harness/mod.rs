@@ -37,7 +37,9 @@ pub fn phone(number: usize) -> String {
 /// An event in Prosalab's envelope, with a new `delivery_id`.
 pub fn event(kind: &str, data: Value) -> Value {
     let id = uuid::Uuid::new_v4();
-    json!({"event": kind, "timestamp": "2026-11-03T12:00:00.000Z", "company_id": COMPANY, "delivery_id": id, "data": data})
+    json!({
+        "event": kind, "timestamp": "2026-11-03T12:00:00.000Z", "company_id": COMPANY, "delivery_id": id, "data": data
+    })
 }
 
 /// Panics unless `actual` has at least the fields of `expected`, at every depth. Lists match item by item.

@@ -123,7 +123,11 @@ async fn a_randomizer_takes_every_way_that_has_a_weight() {
     let clinic = Clinic::open().await;
     let throws = (0..60).map(|index| {
         let next = (index + 1).to_string();
-        let ways = json!([{"weight": 1, "next": next}, {"weight": 0, "next": "never"}, {"weight": 1, "next": format!("b{index}")}]);
+        let ways = json!([
+            {"weight": 1, "next": next},
+            {"weight": 0, "next": "never"},
+            {"weight": 1, "next": format!("b{index}")}
+        ]);
         json!({"type": "randomizer", "options": ways})
     });
     let detours =

@@ -37,7 +37,9 @@ pub fn on(event: &str) -> Value {
 impl Clinic {
     /// A workflow on WhatsApp, with no trigger.
     pub fn definition(&self, nodes: Value) -> Value {
-        json!({"title": "Fluxo", "channel": {"type": "whatsapp", "connection_id": self.whatsapp}, "graph": chain(nodes)})
+        json!({
+            "title": "Fluxo", "channel": {"type": "whatsapp", "connection_id": self.whatsapp}, "graph": chain(nodes)
+        })
     }
 
     pub fn instagram_definition(&self, nodes: Value) -> Value {

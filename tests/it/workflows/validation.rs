@@ -43,7 +43,10 @@ async fn validations_errors_are_exactly_what_refuses_a_publication() {
 async fn some_errors_are_about_the_whole_workflow() {
     let clinic = Clinic::open().await;
     let path = clinic.draft(clinic.definition(json!([say("a")]))).await;
-    let round = json!([{"type": "condition", "if": {"is": "filled", "value": "a"}, "else": "1"}, with(say("a"), json!({"next": "0"}))]);
+    let round = json!([
+        {"type": "condition", "if": {"is": "filled", "value": "a"}, "else": "1"},
+        with(say("a"), json!({"next": "0"}))
+    ]);
     let rows = [
         (json!({"start": "a", "nodes": []}), json!(["missing_start"])),
         (chain(json!([{"type": "start_workflow", "workflow_id": workflow_id(&path)}])), json!(["starts_itself"])),

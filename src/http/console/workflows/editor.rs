@@ -77,12 +77,22 @@ async fn page(v: &Viewer, unsaved: Vec<Finding>) -> Page {
                 section.card { (settings(v, &workflow, folders, &offers)) (findings(&verdict, None)) }
                 @for node in nodes(&workflow.draft.graph) { (block(v, node, &offers, &verdict)) }
                 section.card.toolbar {
-                    (v.select("kind", v.t("Next block", "Próximo bloco"), "", KINDS.iter().map(|kind| choice(kind.name, block_forms::kind_name(v, kind.name)))))
+                    (v.select(
+                        "kind",
+                        v.t("Next block", "Próximo bloco"),
+                        "",
+                        KINDS.iter().map(|kind| choice(kind.name, block_forms::kind_name(v, kind.name)))
+                    ))
                     button name="add" { (v.t("Add", "Acrescentar")) }
                 }
             }
             section.card.sticky {
-                @if offers.nodes.is_empty() { (empty(v.t("The graph is empty. Add its first block.", "O grafo está vazio. Acrescente o primeiro bloco."))) }
+                @if offers.nodes.is_empty() {
+                    (empty(v.t(
+                        "The graph is empty. Add its first block.",
+                        "O grafo está vazio. Acrescente o primeiro bloco."
+                    )))
+                }
                 (picture::draw(v, &workflow.draft.graph(), &[], &faulty))
             }
         }
@@ -91,10 +101,19 @@ async fn page(v: &Viewer, unsaved: Vec<Finding>) -> Page {
         div.headline {
             (status(v, &workflow))
             @if let Some(version) = published {
-                @if json!(version.definition) != json!(workflow.draft) { (badge(Tone::Busy, v.t("The draft has changes", "O rascunho tem mudanças"))) }
+                @if json!(version.definition) != json!(workflow.draft) {
+                    (badge(Tone::Busy, v.t("The draft has changes", "O rascunho tem mudanças")))
+                }
                 (v.action(&format!("{path}/withdraw"), html! { button.link { (v.t("Unpublish", "Tirar do ar")) } }))
             }
-            (v.action(&format!("{path}/withdraw?delete"), html! { button.link data-confirm=(v.t("This also stops its runs. Delete it?", "Isto também para as execuções. Excluir?")) { (v.t("Delete", "Excluir")) } }))
+            (v.action(&format!("{path}/withdraw?delete"), html! {
+                button.link data-confirm=(v.t(
+                    "This also stops its runs. Delete it?",
+                    "Isto também para as execuções. Excluir?"
+                )) {
+                    (v.t("Delete", "Excluir"))
+                }
+            }))
         }
         (v.action(&path, form))
         h2 { (v.t("Runs", "Execuções")) }
@@ -116,14 +135,47 @@ fn settings(v: &Viewer, workflow: &Workflow, folders: Vec<Choice>, offers: &Offe
         div.toolbar {
             (v.input("title", v.t("Title", "Título"), &workflow.title))
             (v.select("folder", v.t("Folder", "Pasta"), &text(json!(workflow.folder_id)), folders))
-            (v.select("connection", v.t("Connection", "Conexão"), &text(json!(draft.connection_id())), connection_choices(v)))
-            (v.select("start", v.t("First block", "Primeiro bloco"), &text(draft.graph["start"].clone()), offers.nodes.clone()))
-            div.whole { (v.select("event", v.t("Starts when", "Começa quando"), draft.event().unwrap_or(TriggerEvent::Manual).as_str(), events)) }
-            div.whole data-for-events="message.received comment.received" { (v.textarea("keywords", v.t("Keywords, one a line", "Palavras-chave, uma por linha"), &keywords, v.t("Any text", "Qualquer texto"))) }
-            div.whole data-for-events="contact.tag_added" { (v.input("tag", v.t("Tag", "Etiqueta"), &text(trigger["tag"].clone()))) }
-            div.whole data-for-events="contact.posted" { (v.select("endpoint", "Endpoint", &text(trigger["endpoint"].clone()), endpoints)) }
+            (v.select(
+                "connection",
+                v.t("Connection", "Conexão"),
+                &text(json!(draft.connection_id())),
+                connection_choices(v)
+            ))
+            (v.select(
+                "start",
+                v.t("First block", "Primeiro bloco"),
+                &text(draft.graph["start"].clone()),
+                offers.nodes.clone()
+            ))
+            div.whole {
+                (v.select(
+                    "event",
+                    v.t("Starts when", "Começa quando"),
+                    draft.event().unwrap_or(TriggerEvent::Manual).as_str(),
+                    events
+                ))
+            }
+            div.whole data-for-events="message.received comment.received" {
+                (v.textarea(
+                    "keywords",
+                    v.t("Keywords, one a line", "Palavras-chave, uma por linha"),
+                    &keywords,
+                    v.t("Any text", "Qualquer texto")
+                ))
+            }
+            div.whole data-for-events="contact.tag_added" {
+                (v.input("tag", v.t("Tag", "Etiqueta"), &text(trigger["tag"].clone())))
+            }
+            div.whole data-for-events="contact.posted" {
+                (v.select("endpoint", "Endpoint", &text(trigger["endpoint"].clone()), endpoints))
+            }
             div.whole data-for-events="comment.received" {
-                (v.select("replies_list", v.t("Replies list", "Lista de respostas"), &text(trigger["replies_list_id"].clone()), [&[choice("", "")], offers.replies_lists.as_slice()].concat()))
+                (v.select(
+                    "replies_list",
+                    v.t("Replies list", "Lista de respostas"),
+                    &text(trigger["replies_list_id"].clone()),
+                    [&[choice("", "")], offers.replies_lists.as_slice()].concat()
+                ))
             }
         }
     }

@@ -92,12 +92,22 @@ pub async fn list(v: Viewer) -> Page {
             .collect::<Vec<_>>()
     };
     let content = html! {
-        @if all.is_empty() { (empty(v.t("There is no workflow yet. Create the first below.", "Ainda não há automação. Crie a primeira abaixo."))) }
+        @if all.is_empty() {
+            (empty(v.t(
+                "There is no workflow yet. Create the first below.",
+                "Ainda não há automação. Crie a primeira abaixo."
+            )))
+        }
         @for (id, name) in &folders {
             @let workflows = inside(id);
             @if !id.is_empty() { h2 { (name) } }
             @if !workflows.is_empty() {
-                (table(&[v.t("Workflow", "Automação"), v.t("Starts when", "Começa quando"), v.t("Status", "Situação"), v.t("Changed", "Alterada")], html! {
+                (table(&[
+                    v.t("Workflow", "Automação"),
+                    v.t("Starts when", "Começa quando"),
+                    v.t("Status", "Situação"),
+                    v.t("Changed", "Alterada")
+                ], html! {
                     @for workflow in workflows {
                         tr {
                             td { a href={ (PATH) "/" (workflow.id) } { strong { (workflow.title) } } }
@@ -108,7 +118,10 @@ pub async fn list(v: Viewer) -> Page {
                     }
                 }))
             } @else if !id.is_empty() {
-                (empty(v.t("Empty. Choose this folder in a workflow's settings.", "Vazia. Escolha esta pasta nas configurações de uma automação.")))
+                (empty(v.t(
+                    "Empty. Choose this folder in a workflow's settings.",
+                    "Vazia. Escolha esta pasta nas configurações de uma automação."
+                )))
             }
         }
         section.card {
@@ -204,13 +217,22 @@ pub async fn show_run(v: Viewer) -> Page {
         div #live data-live {
             div.headline {
                 (run.status.badge(&v)) (time(run.created_at))
-                a href={ (PATH) "/" (run.workflow_id) } { (v.t("Workflow", "Automação")) ", " (v.t("version", "versão")) " " (version.number) }
+                a href={ (PATH) "/" (run.workflow_id) } {
+                    (v.t("Workflow", "Automação")) ", " (v.t("version", "versão")) " " (version.number)
+                }
                 a href={ "/console/contacts/" (contact.id) } { (v.t("Contact", "Contato")) }
                 @if let Some(reason) = &run.reason { span.problem { (reason) } }
             }
             section.card { (picture::draw(&v, &graph, &way, &faulty)) }
             (table(&[v.t("When", "Quando"), v.t("Block", "Bloco"), v.t("Outcome", "Resultado"), ""], html! {
-                @for step in &steps { tr { td { (time(step.created_at)) } td { code { (step.node_id) } } td { (step.outcome.badge(&v)) } td.wide.soft { (step.detail) } } }
+                @for step in &steps {
+                    tr {
+                        td { (time(step.created_at)) }
+                        td { code { (step.node_id) } }
+                        td { (step.outcome.badge(&v)) }
+                        td.wide.soft { (step.detail) }
+                    }
+                }
             }))
         }
     };

@@ -61,19 +61,38 @@ pub fn draw(v: &Viewer, graph: &Graph, way: &[&str], faulty: &[&str]) -> Markup 
     let height = corners.iter().map(|(_, y)| y + HEIGHT + MARGIN).max().unwrap_or(0);
     html! {
         div.picture tabindex="0" {
-            svg width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } role="group" aria-label=(v.t("The graph", "O grafo")) {
-                defs { marker #arrow viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
+            svg width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } role="group"
+                aria-label=(v.t("The graph", "O grafo"))
+            {
+                defs {
+                    marker #arrow viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8"
+                        markerUnits="userSpaceOnUse" orient="auto"
+                    {
+                        path d="M0 0L8 4L0 8z" {}
+                    }
+                }
                 @for (from, node) in graph.nodes.iter().enumerate() {
                     @let all = exits(graph, from);
                     @for (nth, (field, to)) in all.iter().enumerate() {
                         @let is_taken = way.windows(2).any(|pair| pair == [&node.id, &graph.nodes[*to].id]);
-                        (edge(corners[from], corners[*to], WIDTH * (nth + 1) / (all.len() + 1), block_forms::exit_name(v, field), is_taken))
+                        (edge(
+                            corners[from],
+                            corners[*to],
+                            WIDTH * (nth + 1) / (all.len() + 1),
+                            block_forms::exit_name(v, field),
+                            is_taken
+                        ))
                     }
                 }
                 @for (node, (x, y)) in graph.nodes.iter().zip(&corners) {
-                    a.node.start[graph.start.as_ref() == Some(&node.id)].taken[way.contains(&node.id.as_str())].faulty[faulty.contains(&node.id.as_str())] href={ "#block-" (node.id) } {
+                    a.node.start[graph.start.as_ref() == Some(&node.id)].taken[way.contains(&node.id.as_str())]
+                        .faulty[faulty.contains(&node.id.as_str())]
+                        href={ "#block-" (node.id) }
+                    {
                         rect x=(x) y=(y) width=(WIDTH) height=(HEIGHT) rx="10" {}
-                        text.kind x=(x + 12) y=(y + 23) { (block_forms::kind_name(v, json!(node.block)["type"].as_str().unwrap_or_default())) }
+                        text.kind x=(x + 12) y=(y + 23) {
+                            (block_forms::kind_name(v, json!(node.block)["type"].as_str().unwrap_or_default()))
+                        }
                         text x=(x + 12) y=(y + 42) { (gist(node)) }
                     }
                 }
@@ -91,7 +110,12 @@ fn edge((x, y): (usize, usize), (to_x, to_y): (usize, usize), offset: usize, lab
         let (x, y, to_x, to_y) = (x + WIDTH, y + HEIGHT / 2 + 8, to_x + WIDTH, to_y + HEIGHT / 2 - 8);
         (format!("M{x} {y}C{} {y},{} {to_y},{to_x} {to_y}", x + 44, to_x + 44), (x + 6, y - 6))
     };
-    html! { g.edge.taken[is_taken] { path d=(curve) marker-end="url(#arrow)" {} text x=(label_at.0) y=(label_at.1) { (label) } } }
+    html! {
+        g.edge.taken[is_taken] {
+            path d=(curve) marker-end="url(#arrow)" {}
+            text x=(label_at.0) y=(label_at.1) { (label) }
+        }
+    }
 }
 
 /// The few words that tell one block of its kind from another.
