@@ -122,8 +122,10 @@ pub async fn report(conn: &mut Conn, connection: ConnectionId, name: &str, langu
         .optional(conn)
         .await?
         .unwrap_or_default();
+    let is_late = new.status_at.is_some() && new.status_at < old.status_at;
     let merged = Report {
-        status: new.status.or(old.status),
+        status: new.status.filter(|_| !is_late).or(old.status),
+        status_at: new.status_at.max(old.status_at),
         category: new.category.or(old.category),
         extra: if new.body.is_some() { new.extra } else { old.extra },
         body: new.body.or_else(|| old.body.clone()),

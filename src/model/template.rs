@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
+use super::Timestamp;
+
 text_enum! {
     pub enum Category {
         Marketing = "MARKETING",
@@ -44,6 +46,8 @@ text_enum! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub status: Option<TemplateStatus>,
+    /// When a webhook said that the status changed, since they come in any order.
+    pub status_at: Option<Timestamp>,
     pub category: Option<Category>,
     pub body: Option<Body>,
     pub extra: Option<Extra>,

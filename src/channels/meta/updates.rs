@@ -95,7 +95,7 @@ fn whole(business: &str, change: &Value, time: &Value) -> Item {
     let value = &change["value"];
     let who = identities(business, &[&value["wa_id"]], &[&value["user_id"]["previous"], &value["user_id"]["current"]]);
     let update = match change["field"].as_str() {
-        Some("message_template_status_update") => template_status(value),
+        Some("message_template_status_update") => template_status(value, time),
         // The advance notice of a change, whose `new_category` is still the old one.
         Some("template_category_update") if !value["correct_category"].is_null() => Some(Update::Nothing),
         Some("template_category_update") => text(&value["new_category"]).and_then(|category| {
@@ -107,14 +107,14 @@ fn whole(business: &str, change: &Value, time: &Value) -> Item {
     Item::new(addressee(business, value), who, update, json!({"time": time, "change": change}))
 }
 
-fn template_status(value: &Value) -> Option<Update> {
+fn template_status(value: &Value, time: &Value) -> Option<Update> {
     let status = match text(&value["event"])?.to_uppercase().as_str() {
         "REINSTATED" | "UNARCHIVED" => TemplateStatus::Approved,
         // Warnings, which leave it as sendable as it was.
         "FLAGGED" | "LOCKED" => return Some(Update::Nothing),
         event => event.parse().ok()?,
     };
-    about_template(value, Report { status: Some(status), ..Report::default() })
+    about_template(value, Report { status: Some(status), status_at: wire::time(time), ..Report::default() })
 }
 
 fn about_template(value: &Value, report: Report) -> Option<Update> {

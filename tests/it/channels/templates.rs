@@ -84,3 +84,13 @@ async fn sync_reads_every_page_and_changes_nothing_unless_it_can() {
     let parameter = &gateway.graph.sends()[0]["template"]["components"][0]["parameters"][0];
     assert_like(parameter, json!({"parameter_name": "name", "text": "Ana"}));
 }
+
+#[tokio::test]
+async fn a_pause_that_comes_after_its_own_end_changes_nothing() {
+    let gateway = Gateway::start().await;
+    for (time, event) in [(1_793_700_060, "REINSTATED"), (1_793_700_000, "PAUSED")] {
+        gateway.meta(&about_reminder("message_template_status_update", time, json!({"event": event}))).await;
+    }
+    gateway.settle().await;
+    assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.outcome(), (200, "sent"));
+}
