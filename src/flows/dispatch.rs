@@ -20,7 +20,7 @@ use crate::{
     },
     model::{
         Identity, Phone,
-        message::{Cause, MessageStatus, SenderType},
+        message::{MessageStatus, SenderType},
         template::Values,
         text,
     },
@@ -249,9 +249,7 @@ pub fn failure(message: &Message) -> Option<Refusal> {
     let detail = message.error.as_ref().map(|fault| fault.detail.as_str()).unwrap_or("the gateway stopped first");
     match message.status {
         MessageStatus::Refused => {
-            let is_stopped = message.error.as_ref().is_some_and(|fault| fault.cause == Cause::MarketingStopped);
-            let code = if is_stopped { Code::ContactOptedOut } else { Code::SendFailed };
-            Some(Refusal::new(code, format!("the provider did not take the message: {detail}")))
+            Some(Refusal::new(Code::SendFailed, format!("the provider did not take the message: {detail}")))
         }
         MessageStatus::Sending | MessageStatus::Unknown => {
             let error = format!("the provider did not confirm the message, which may have gone out: {detail}");

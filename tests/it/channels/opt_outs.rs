@@ -99,7 +99,7 @@ async fn metas_marketing_stop_refuses_only_marketing_until_a_later_resume() {
     let wamid = gateway.dispatch(MARKETING, &by_status, &["Ana"]).await.text("/wamid");
     gateway.meta(&status(json!({"id": wamid, "status": "failed", "errors": [{"code": 131050}]}))).await;
     gateway.graph.respond(|_| meta::error(400, 131050));
-    assert_eq!(gateway.dispatch(MARKETING, &by_answer, &["Ana"]).await.outcome().1, "CONTACT_OPTED_OUT");
+    assert_eq!(gateway.dispatch(MARKETING, &by_answer, &["Ana"]).await.outcome().1, "SEND_FAILED");
     gateway.graph.respond(meta::usual);
 
     gateway.advance("1h");
