@@ -15,6 +15,9 @@ fn paste(line: &str) -> Value {
 
 #[tokio::test]
 async fn every_command_that_the_demo_prints_works_and_it_leaves_nothing_behind() {
+    if Command::new("curl").arg("--version").output().is_err() {
+        return eprintln!("skipped: there is no curl to paste the commands into");
+    }
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(Process::binary());
     command.arg("demo").current_dir(folder.path()).env("TMPDIR", folder.path()).env("PORTARIA_LISTEN", "127.0.0.1:0");
