@@ -36,7 +36,8 @@ pub enum Command {
     Show { id: RequestId },
     /// Run requests again under today's configuration
     Replay {
-        #[arg(required_unless_present = "refused", conflicts_with_all = ["refused", "target", "code"], value_name = "ID")]
+        #[arg(value_name = "ID", required_unless_present = "refused")]
+        #[arg(conflicts_with_all = ["refused", "target", "code"])]
         ids: Vec<RequestId>,
         /// All that were refused
         #[arg(long)]

@@ -18,7 +18,8 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
         let rows = catalog.templates.of(account).map(|each| {
             json!({
                 "key": each.key, "connection": each.connection, "name": each.name, "language": each.language,
-                "category": each.category, "status": each.status, "body": each.body, "url": each.dispatch_url(&app.settings),
+                "category": each.category, "status": each.status, "body": each.body,
+                "url": each.dispatch_url(&app.settings),
             })
         });
         return Ok(Table::new(format, &["key", "language", "category", "status", "url"])

@@ -45,7 +45,8 @@ pub async fn download(app: &App, media: &Media) -> db::Result<()> {
                 .retry_schedule
                 .wait(media.failures)
                 .filter(|_| !matches!(error, BlobError::TooLarge));
-            tracing::warn!(media = %media.id, %error, will_retry = wait.is_some(), "received media could not be fetched");
+            let will_retry = wait.is_some();
+            tracing::warn!(media = %media.id, %error, will_retry, "received media could not be fetched");
             media::mark_failed(&mut tx, media.id, wait.map(|wait| app.now() + wait)).await.map(|()| true)?
         }
     };

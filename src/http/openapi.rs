@@ -54,6 +54,9 @@ pub fn document(app: &App) -> Value {
         "servers": [{"url": app.settings.public_url()}],
         "security": [{"api_key": []}],
         "paths": paths,
-        "components": {"securitySchemes": {"api_key": {"type": "http", "scheme": "bearer"}}, "schemas": schemas.into_value()},
+        "components": {
+            "securitySchemes": {"api_key": {"type": "http", "scheme": "bearer"}},
+            "schemas": schemas.into_value(),
+        },
     })
 }

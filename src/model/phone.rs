@@ -166,7 +166,8 @@ fn is_area_code(code: u8) -> bool {
 
 /// Lower case, with ordinary spaces and digits, and without the invisible marks that pasting brings along.
 fn plain(text: &str) -> String {
-    let invisible = |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    let marks = ['\u{200b}'..='\u{200f}', '\u{202a}'..='\u{202e}', '\u{2060}'..='\u{2069}'];
+    let invisible = |c: &char| matches!(c, '\0' | '\u{feff}') || marks.iter().any(|range| range.contains(c));
     if text.is_ascii() {
         return text.replace('\0', "").to_ascii_lowercase();
     }

@@ -69,7 +69,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// A status is spelled out, in the words of the index that leaves out what was delivered, or that index would not be used.
+    /// A status is spelled out in the words of the partial index, which would not be used otherwise.
     fn apply(self, query: Sql) -> Sql {
         let query = query.filter("AND d.id = ?", self.id).filter("AND d.webhook_id = ?", self.webhook);
         query.filter("AND d.event_id = ?", self.event).push(match self.status {
@@ -88,9 +88,10 @@ impl Delivery {
 }
 
 pub async fn deliveries(scope: &mut Scope, filter: Filter, page: Page) -> Result<Vec<Delivery>> {
-    let query = sql("SELECT d.seq, d.id, w.key AS webhook, d.webhook_id, e.kind AS event, d.event_id, e.external_id AS forwarded_id,")
-        .push("d.status, d.attempts, d.next_attempt_at, d.created_at FROM deliveries d")
-        .push("LEFT JOIN events e ON e.id = d.event_id LEFT JOIN catalog w ON w.id = d.webhook_id WHERE d.account_id = ?")
+    let query = sql("SELECT d.seq, d.id, w.key AS webhook, d.webhook_id, e.kind AS event, d.event_id,")
+        .push("e.external_id AS forwarded_id, d.status, d.attempts, d.next_attempt_at, d.created_at FROM deliveries d")
+        .push("LEFT JOIN events e ON e.id = d.event_id LEFT JOIN catalog w ON w.id = d.webhook_id")
+        .push("WHERE d.account_id = ?")
         .bind(&scope.account);
     filter.apply(query).page_by("d.seq", page).all(scope).await
 }
@@ -108,7 +109,8 @@ pub async fn count(scope: &mut Scope, status: DeliveryStatus, most: usize) -> Re
 /// Whether the last attempt at any of a webhook's latest deliveries went wrong.
 pub async fn is_failing(scope: &mut Scope, webhook: WebhookId) -> Result<bool> {
     let last: Option<Option<u32>> = sql("SELECT http_status FROM attempts WHERE delivery_seq IN")
-        .push("(SELECT seq FROM deliveries WHERE webhook_id = ? ORDER BY seq DESC LIMIT 1000) ORDER BY ended_at DESC LIMIT 1")
+        .push("(SELECT seq FROM deliveries WHERE webhook_id = ? ORDER BY seq DESC LIMIT 1000)")
+        .push("ORDER BY ended_at DESC LIMIT 1")
         .bind(&webhook)
         .optional(scope)
         .await?;
@@ -125,7 +127,8 @@ pub async fn event(scope: &mut Scope, id: EventId) -> Result<Option<Event>> {
 
 /// The condition that finds events by subject, as their index needs it: span by span. A list of subjects follows.
 pub const ABOUT: &str = "WHERE subject IS NOT NULL AND seq / 8192 IN (WITH RECURSIVE spans (n) AS \
-    (SELECT min(seq) / 8192 FROM events UNION ALL SELECT n + 1 FROM spans WHERE n < (SELECT max(seq) / 8192 FROM events)) \
+    (SELECT min(seq) / 8192 FROM events \
+    UNION ALL SELECT n + 1 FROM spans WHERE n < (SELECT max(seq) / 8192 FROM events)) \
     SELECT n FROM spans) AND subject IN";
 
 /// The newest first. The addition keeps the planner from walking the whole table in order.
@@ -136,7 +139,8 @@ pub async fn events_about(scope: &mut Scope, subjects: &[Subject], most: usize) 
 /// Makes deliveries due now, each with the whole schedule ahead of it again. One that is in flight stays as it is.
 pub async fn retry(scope: &mut Scope, deliveries: &[Delivery]) -> Result<()> {
     let seqs: Vec<_> = deliveries.iter().map(|delivery| delivery.seq).collect();
-    sql("UPDATE deliveries SET status = 'pending', failures = 0, finished_at = NULL, next_attempt_at = ? WHERE NOT leased AND seq IN")
+    sql("UPDATE deliveries SET status = 'pending', failures = 0, finished_at = NULL, next_attempt_at = ?")
+        .push("WHERE NOT leased AND seq IN")
         .bind(&scope.now)
         .list(&seqs)
         .run(scope)

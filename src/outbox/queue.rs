@@ -185,7 +185,8 @@ async fn release_next(tx: &mut Conn, webhook: WebhookId, order_key: Uuid, now: T
 /// Makes due each held-back delivery that is first in its line, because those ahead of it were deleted.
 pub async fn release_orphans(scope: &mut Scope) -> Result<()> {
     let webhooks: Vec<_> = scope.catalog.webhooks.of(scope.account).map(|webhook| webhook.id).collect();
-    sql("UPDATE deliveries SET next_attempt_at = ? WHERE next_attempt_at IS NULL AND seq IN (SELECT min(seq) FROM deliveries")
+    sql("UPDATE deliveries SET next_attempt_at = ? WHERE next_attempt_at IS NULL")
+        .push("AND seq IN (SELECT min(seq) FROM deliveries")
         .bind(&scope.now)
         .push("WHERE status = 'pending' AND order_key IS NOT NULL AND webhook_id IN")
         .list(&webhooks)

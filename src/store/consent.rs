@@ -50,11 +50,20 @@ pub async fn of_subjects(scope: &mut Scope, subjects: &[Subject]) -> Result<Cons
 
 /// Writes one state under every identity of a held contact.
 async fn set(scope: &mut Scope, contact: ContactId, state: Consent) -> Result<()> {
-    sql("INSERT INTO opt_outs (subject, account_id, opted_out_at, opted_in_at, marketing_stopped_at, marketing_resumed_at)")
+    sql("INSERT INTO opt_outs (subject, account_id,")
+        .push("opted_out_at, opted_in_at, marketing_stopped_at, marketing_resumed_at)")
         .push("SELECT subject, account_id, ?, ?, ?, ? FROM identities WHERE contact_id = ?")
-        .with(cells![state.opted_out_at, state.opted_in_at, state.marketing_stopped_at, state.marketing_resumed_at, contact])
-        .push("ON CONFLICT (subject) DO UPDATE SET opted_out_at = excluded.opted_out_at, opted_in_at = excluded.opted_in_at,")
-        .push("marketing_stopped_at = excluded.marketing_stopped_at, marketing_resumed_at = excluded.marketing_resumed_at")
+        .with(cells![
+            state.opted_out_at,
+            state.opted_in_at,
+            state.marketing_stopped_at,
+            state.marketing_resumed_at,
+            contact
+        ])
+        .push("ON CONFLICT (subject) DO UPDATE SET")
+        .push("opted_out_at = excluded.opted_out_at, opted_in_at = excluded.opted_in_at,")
+        .push("marketing_stopped_at = excluded.marketing_stopped_at,")
+        .push("marketing_resumed_at = excluded.marketing_resumed_at")
         .run(scope)
         .await
         .map(drop)

@@ -54,8 +54,20 @@ pub async fn expect_download(
     content_type: Option<String>,
 ) -> Result<MediaId> {
     let (id, now) = (new_id::<MediaId>(), scope.now);
-    sql("INSERT INTO media (id, account_id, contact_id, connection_id, state, source, content_type, due_at, expires_at, created_at)")
-        .values([cells![id, scope.account, contact, connection, MediaState::Pending, source, content_type, now, now + KEPT_FOR, now]])
+    sql("INSERT INTO media (id, account_id, contact_id, connection_id, state, source, content_type, due_at,")
+        .push("expires_at, created_at)")
+        .values([cells![
+            id,
+            scope.account,
+            contact,
+            connection,
+            MediaState::Pending,
+            source,
+            content_type,
+            now,
+            now + KEPT_FOR,
+            now
+        ]])
         .run(scope)
         .await?;
     scope.wake(BELL);

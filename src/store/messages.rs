@@ -113,8 +113,8 @@ impl Message {
 /// `answer_by` is when the provider's call, if there is to be one, has to be over.
 pub async fn insert(scope: &mut Scope, m: &Message, answer_by: Option<Timestamp>) -> Result<()> {
     let template_name = m.content.template.as_ref().map(|template| template.name.clone());
-    sql("INSERT INTO messages (id, account_id, contact_id, connection_id, direction, sender_type, actor, kind, content,")
-        .push("template_name, status, provider_id, requested_at, answer_by, created_at)")
+    sql("INSERT INTO messages (id, account_id, contact_id, connection_id, direction, sender_type, actor,")
+        .push("kind, content, template_name, status, provider_id, requested_at, answer_by, created_at)")
         .values([cells![
             m.id,
             scope.account,
@@ -179,7 +179,8 @@ pub async fn conversation(
 /// The last message of each contact's conversation.
 pub async fn latest(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<Message>> {
     sql("SELECT * FROM messages WHERE id IN (SELECT (SELECT id FROM messages WHERE contact_id = c.id")
-        .push("AND status <> 'refused' AND kind <> 'comment' ORDER BY created_at DESC, id DESC LIMIT 1) FROM contacts c WHERE c.id IN")
+        .push("AND status <> 'refused' AND kind <> 'comment' ORDER BY created_at DESC, id DESC LIMIT 1)")
+        .push("FROM contacts c WHERE c.id IN")
         .list(contacts)
         .push(")")
         .all(scope)

@@ -167,7 +167,8 @@ pub async fn advance(scope: &mut Scope, id: RequestId, message: Option<MessageId
 
 fn select() -> Sql {
     sql("SELECT r.seq, r.id, r.account_id, r.endpoint_id, r.status, r.code, r.error, r.contact_id, r.message_id,")
-        .push("r.failures, r.arrived_at, r.finished_at, (SELECT key FROM catalog WHERE id = r.endpoint_id) AS target FROM requests r")
+        .push("r.failures, r.arrived_at, r.finished_at,")
+        .push("(SELECT key FROM catalog WHERE id = r.endpoint_id) AS target FROM requests r")
 }
 
 pub async fn get(scope: &mut Scope, id: RequestId) -> Result<Option<Request>> {
@@ -231,7 +232,8 @@ pub async fn any_done(
 
 /// Logs as done the request whose unconfirmed send has proved to have gone out.
 pub async fn confirm(scope: &mut Scope, contact: ContactId, message: MessageId) -> Result<()> {
-    sql("UPDATE requests SET status = 'done', code = NULL, error = NULL WHERE message_id = ? AND finished_at IS NOT NULL")
+    sql("UPDATE requests SET status = 'done', code = NULL, error = NULL")
+        .push("WHERE message_id = ? AND finished_at IS NOT NULL")
         .push("AND subject IN (SELECT subject FROM identities WHERE contact_id = ?)")
         .with(cells![message, contact])
         .run(scope)

@@ -24,7 +24,8 @@ pub async fn note(conn: &mut Conn, mut keys: Vec<Uuid>, now: Timestamp) -> Resul
 
 /// An event is stored at the moment at which its key is noted, which spares events an index of their senders' ids.
 pub async fn event(conn: &mut Conn, key: Uuid, source: SourceId, external_id: &str) -> Result<Option<EventId>> {
-    sql("SELECT id FROM events WHERE created_at = (SELECT seen_at FROM seen WHERE key = ?) AND source_id = ? AND external_id = ?")
+    sql("SELECT id FROM events WHERE created_at = (SELECT seen_at FROM seen WHERE key = ?)")
+        .push("AND source_id = ? AND external_id = ?")
         .with(cells![key, source, external_id])
         .optional(conn)
         .await

@@ -112,7 +112,8 @@ async fn refuse_if_used(scope: &mut Scope, tag: &Tag) -> Result<(), TagError> {
 /// In the order in which they were given.
 pub async fn of_many(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, Tag)>> {
     let rows: Vec<(ContactId, TagId, String, Timestamp)> =
-        sql("SELECT x.contact_id, t.id, t.name, t.created_at FROM contact_tags x JOIN tags t ON t.id = x.tag_id WHERE x.contact_id IN")
+        sql("SELECT x.contact_id, t.id, t.name, t.created_at FROM contact_tags x")
+            .push("JOIN tags t ON t.id = x.tag_id WHERE x.contact_id IN")
             .list(contacts)
             .push("ORDER BY x.tagged_at, t.id")
             .all(scope)

@@ -134,8 +134,9 @@ record! {
 
 /// The newest first.
 pub async fn runs(scope: &mut Scope, contact: ContactId, most: usize) -> Result<Vec<RunTrace>> {
-    sql("SELECT id, status, state, created_at, (SELECT title FROM workflows WHERE id = workflow_id) AS workflow, coalesce(reason,")
-        .push("(SELECT detail FROM run_steps WHERE run_id = runs.id AND detail <> '' ORDER BY number DESC LIMIT 1)) AS trouble")
+    sql("SELECT id, status, state, created_at, (SELECT title FROM workflows WHERE id = workflow_id) AS workflow,")
+        .push("coalesce(reason, (SELECT detail FROM run_steps WHERE run_id = runs.id")
+        .push("AND detail <> '' ORDER BY number DESC LIMIT 1)) AS trouble")
         .push("FROM runs WHERE contact_id = ? ORDER BY created_at DESC")
         .bind(&contact)
         .limit(most)

@@ -90,7 +90,6 @@ async fn request(app: &App, block: &Block) -> Result<Value, String> {
     if body.len() > MAX_RESPONSE_BYTES {
         return Err(format!("the response is larger than {MAX_RESPONSE_BYTES} bytes"));
     }
-    Ok(
-        json!({"status": status, "body": document::json(&body).ok().filter(document::is_shallow).unwrap_or_else(|| String::from_utf8_lossy(&body).into())}),
-    )
+    let tree = document::json(&body).ok().filter(document::is_shallow);
+    Ok(json!({"status": status, "body": tree.unwrap_or_else(|| String::from_utf8_lossy(&body).into())}))
 }

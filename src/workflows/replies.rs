@@ -85,7 +85,8 @@ pub async fn save(
     }
     sql("INSERT INTO replies_lists (id, account_id, name, caseless_name, replies, created_at)")
         .values([cells![list.id, scope.account, list.name, caseless, list.replies, list.created_at]])
-        .push("ON CONFLICT (id) DO UPDATE SET name = excluded.name, caseless_name = excluded.caseless_name, replies = excluded.replies")
+        .push("ON CONFLICT (id) DO UPDATE SET name = excluded.name, caseless_name = excluded.caseless_name,")
+        .push("replies = excluded.replies")
         .run(scope)
         .await?;
     Ok(list)

@@ -164,11 +164,23 @@ pub(super) async fn save(scope: &mut Scope, r: &Run) -> Result<()> {
     sql("INSERT INTO runs (id, account_id, workflow_id, version_id, contact_id, status, node_id, state, steps, reason,")
         .push("due_at, created_at, ended_at)")
         .values([cells![
-            r.id, scope.account, r.workflow_id, r.version_id, r.contact_id, r.status, r.node_id, r.state, r.steps, r.reason,
-            r.due_at, r.created_at, r.ended_at
+            r.id,
+            scope.account,
+            r.workflow_id,
+            r.version_id,
+            r.contact_id,
+            r.status,
+            r.node_id,
+            r.state,
+            r.steps,
+            r.reason,
+            r.due_at,
+            r.created_at,
+            r.ended_at
         ]])
-        .push("ON CONFLICT (id) DO UPDATE SET status = excluded.status, node_id = excluded.node_id, state = excluded.state,")
-        .push("steps = excluded.steps, reason = excluded.reason, due_at = excluded.due_at, ended_at = excluded.ended_at")
+        .push("ON CONFLICT (id) DO UPDATE SET status = excluded.status, node_id = excluded.node_id,")
+        .push("state = excluded.state, steps = excluded.steps, reason = excluded.reason,")
+        .push("due_at = excluded.due_at, ended_at = excluded.ended_at")
         .run(scope)
         .await
         .map(drop)

@@ -134,7 +134,8 @@ async fn follow(app: &App, given: &Given) -> db::Result<()> {
             match start(&mut scope, &version, &contact, state).await {
                 Err(WorkflowError::Db(error)) => return Err(error),
                 Err(reason) => {
-                    tracing::info!(workflow = %version.workflow_id, contact = %contact.id, %reason, "a trigger started no run")
+                    let workflow = version.workflow_id;
+                    tracing::info!(%workflow, contact = %contact.id, %reason, "a trigger started no run")
                 }
                 Ok(_) => {}
             }

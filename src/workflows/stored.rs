@@ -86,15 +86,27 @@ pub async fn list(scope: &mut Scope, filter: &WorkflowFilter, page: Page) -> Res
 pub(super) async fn save(scope: &mut Scope, w: &Workflow, published_event: Option<TriggerEvent>) -> Result<()> {
     let (platform, connection, event) =
         (w.draft.channel.map(|channel| channel.platform), w.draft.connection_id(), w.draft.event());
-    sql("INSERT INTO workflows (id, account_id, title, folder_id, draft, platform, connection_id, trigger_event, revision,")
-        .push("version_id, published_event, created_at, updated_at)")
+    sql("INSERT INTO workflows (id, account_id, title, folder_id, draft, platform, connection_id,")
+        .push("trigger_event, revision, version_id, published_event, created_at, updated_at)")
         .values([cells![
-            w.id, scope.account, w.title, w.folder_id, w.draft, platform, connection, event, w.revision, w.version_id,
-            published_event, w.created_at, w.updated_at
+            w.id,
+            scope.account,
+            w.title,
+            w.folder_id,
+            w.draft,
+            platform,
+            connection,
+            event,
+            w.revision,
+            w.version_id,
+            published_event,
+            w.created_at,
+            w.updated_at
         ]])
-        .push("ON CONFLICT (id) DO UPDATE SET title = excluded.title, folder_id = excluded.folder_id, draft = excluded.draft,")
-        .push("platform = excluded.platform, connection_id = excluded.connection_id, trigger_event = excluded.trigger_event,")
-        .push("revision = excluded.revision, version_id = excluded.version_id, published_event = excluded.published_event,")
+        .push("ON CONFLICT (id) DO UPDATE SET title = excluded.title, folder_id = excluded.folder_id,")
+        .push("draft = excluded.draft, platform = excluded.platform, connection_id = excluded.connection_id,")
+        .push("trigger_event = excluded.trigger_event, revision = excluded.revision,")
+        .push("version_id = excluded.version_id, published_event = excluded.published_event,")
         .push("updated_at = excluded.updated_at")
         .run(scope)
         .await

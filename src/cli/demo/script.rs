@@ -22,7 +22,8 @@ pub fn text(app: &App, secret: &Secret, seeded: &Seeded, config: &Path) -> Strin
     };
     let from_meta = |body: String| signed("channel/comercial", "X-Hub-Signature-256", &body);
     let event = json!({
-        "event": "message.received", "timestamp": app.now(), "company_id": Uuid::new_v4(), "delivery_id": Uuid::new_v4(),
+        "event": "message.received", "timestamp": app.now(), "company_id": Uuid::new_v4(),
+        "delivery_id": Uuid::new_v4(),
         "data": {"content": "Qual é o valor da consulta?", "contact": {"phone": "5548999990000"}},
     });
     let receive = signed("receive/prosalab", signature::SIGNATURE_HEADER, &event.to_string());

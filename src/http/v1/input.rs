@@ -84,7 +84,8 @@ pub struct List<T> {
 
 impl<T: Serialize + ToSchema> Output for List<T> {
     fn schema(schemas: &mut Schemas) -> Value {
-        let properties = json!({"data": {"type": "array", "items": schemas.reference::<T>()}, "next_cursor": {"type": ["string", "null"]}});
+        let data = json!({"type": "array", "items": schemas.reference::<T>()});
+        let properties = json!({"data": data, "next_cursor": {"type": ["string", "null"]}});
         json!({"type": "object", "required": ["data", "next_cursor"], "properties": properties})
     }
 }
