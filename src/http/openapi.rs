@@ -56,6 +56,7 @@ pub fn document(app: &App) -> Value {
         "paths": paths,
         "components": {
             "securitySchemes": {"api_key": {"type": "http", "scheme": "bearer"}},
+            "responses": {"Refused": v1::refused(&mut schemas)},
             "schemas": schemas.into_value(),
         },
     })

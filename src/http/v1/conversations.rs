@@ -40,7 +40,9 @@ pub fn routes() -> Vec<Route> {
             .answers(&[201]),
         route("GET /v1/messages/{messageId}", "Get message", ConversationsRead, get_message),
         route("POST /v1/media", "Create media", MessagesSend, create_media).answers(&[201]),
-        route("GET /v1/media/{mediaId}", "Download media", ConversationsRead, download).answers(&[302]),
+        route("GET /v1/media/{mediaId}", "Download media", ConversationsRead, download)
+            .answers(&[302])
+            .giving("Location"),
     ]
 }
 

@@ -23,6 +23,7 @@ use axum::{
     routing::{MethodFilter, any, on},
 };
 
+pub use self::route::refused;
 use self::{
     error::{ApiError, Code},
     route::Route,

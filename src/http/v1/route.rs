@@ -38,6 +38,7 @@ pub struct Route {
     pub prepare: Box<dyn Fn(Call) -> Result<Ready, ApiError> + Send + Sync>,
     name: &'static str,
     takes_if_match: bool,
+    gives_header: Option<&'static str>,
     describe: fn(&mut Schemas, &mut Value) -> Value,
 }
 
@@ -95,6 +96,7 @@ where
         idempotency: if is_read { Idempotency::Ignored } else { Idempotency::Optional },
         statuses: if size_of::<O>() == 0 { &[204] } else { &[200] },
         takes_if_match: false,
+        gives_header: None,
         method,
         prepare: Box::new(move |call| {
             let input = I::read(&call)?;
@@ -123,6 +125,10 @@ impl Route {
         Self { takes_if_match: true, ..self }
     }
 
+    pub fn giving(self, header: &'static str) -> Self {
+        Self { gives_header: Some(header), ..self }
+    }
+
     pub fn operation(&self, schemas: &mut Schemas) -> Value {
         let mut parameters = path_parameters(self.path, &json!({"type": "string", "format": "uuid"}));
         if self.idempotency != Idempotency::Ignored {
@@ -147,12 +153,27 @@ impl Route {
         for status in self.statuses {
             let response = &mut operation["responses"][status.to_string()];
             response["description"] = "Done.".into();
+            response["headers"] = headers(self.gives_header.map(|name| (name, "string")));
             if !output.is_null() {
                 response["content"] = json_content(&output);
             }
         }
-        operation["responses"]["default"] =
-            json!({"description": "Refused.", "content": json_content(&schemas.reference::<ErrorBody>())});
+        operation["responses"]["default"] = json!({"$ref": "#/components/responses/Refused"});
         operation
     }
+}
+
+/// The response that every route shares for its errors.
+pub fn refused(schemas: &mut Schemas) -> Value {
+    json!({
+        "description": "Refused.",
+        "headers": headers(Some(("Retry-After", "integer"))),
+        "content": json_content(&schemas.reference::<ErrorBody>()),
+    })
+}
+
+/// The rate limit's headers, and a response's own by its name and type.
+fn headers(own: Option<(&str, &str)>) -> Value {
+    let shared = ["RateLimit-Limit", "RateLimit-Remaining", "RateLimit-Reset"].map(|name| (name, "integer"));
+    shared.into_iter().chain(own).map(|(name, kind)| (name, json!({"schema": {"type": kind}}))).collect()
 }

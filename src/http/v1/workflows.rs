@@ -32,16 +32,21 @@ pub fn routes() -> Vec<Route> {
     let as_read = |route: Route| route.counted_as(CallKind::Read, Idempotency::Ignored);
     vec![
         route("GET /v1/workflows", "List workflows", WorkflowsRead, list),
-        route("POST /v1/workflows", "Create workflow", WorkflowsWrite, create).answers(&[201]),
+        route("POST /v1/workflows", "Create workflow", WorkflowsWrite, create).answers(&[201]).giving("ETag"),
         route("GET /v1/workflows/blocks", "List blocks", WorkflowsRead, blocks),
         as_read(route("POST /v1/workflows/validate", "Validate definition", WorkflowsRead, validate_unsaved)),
-        route("GET /v1/workflows/{workflowId}", "Get workflow", WorkflowsRead, get),
-        route("PATCH /v1/workflows/{workflowId}", "Update workflow", WorkflowsWrite, update).with_if_match(),
+        route("GET /v1/workflows/{workflowId}", "Get workflow", WorkflowsRead, get).giving("ETag"),
+        route("PATCH /v1/workflows/{workflowId}", "Update workflow", WorkflowsWrite, update)
+            .with_if_match()
+            .giving("ETag"),
         route("DELETE /v1/workflows/{workflowId}", "Delete workflow", WorkflowsWrite, delete).with_if_match(),
         as_read(route("POST /v1/workflows/{workflowId}/validate", "Validate workflow", WorkflowsRead, validate)),
-        route("POST /v1/workflows/{workflowId}/publish", "Publish workflow", WorkflowsPublish, publish).with_if_match(),
+        route("POST /v1/workflows/{workflowId}/publish", "Publish workflow", WorkflowsPublish, publish)
+            .with_if_match()
+            .giving("ETag"),
         route("POST /v1/workflows/{workflowId}/unpublish", "Unpublish workflow", WorkflowsPublish, unpublish)
-            .with_if_match(),
+            .with_if_match()
+            .giving("ETag"),
         route("GET /v1/workflows/{workflowId}/versions", "List versions", WorkflowsRead, versions),
         route("GET /v1/workflows/{workflowId}/versions/{versionId}", "Get version", WorkflowsRead, version),
     ]
