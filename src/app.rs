@@ -21,6 +21,7 @@ use crate::{
     db::{Conn, Db, Result, sql},
     model::{AccountId, Actor, Identity, Secret, Subject, Timestamp},
     net::{Net, Resolver},
+    private,
     tally::{Tallies, Tally},
     vault::Vault,
 };
@@ -245,14 +246,7 @@ async fn unlock(db: &Db, settings: &Settings) -> anyhow::Result<Vault> {
 fn key_file(path: &Path, may_create: bool) -> anyhow::Result<Secret> {
     // A crash may have left it empty.
     if may_create && !path.metadata().is_ok_and(|file| file.len() > 0) {
-        let mut options = std::fs::File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options
-            .append(true)
-            .create(true)
-            .open(path)
-            .with_context(|| format!("cannot create {}", path.display()))?;
+        let mut file = private::file(path).with_context(|| format!("cannot create {}", path.display()))?;
         file.write_all(Secret::generate("", 48).expose().as_bytes())?;
         file.sync_all()?;
     }

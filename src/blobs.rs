@@ -10,7 +10,7 @@ use object_store::{
 };
 use tokio::sync::Semaphore;
 
-use crate::model::MediaId;
+use crate::{model::MediaId, private};
 
 /// WhatsApp's largest document.
 pub const MAX_BYTES: usize = 100 * 1024 * 1024;
@@ -61,7 +61,7 @@ impl Blobs {
         match &self.place {
             Place::Bucket(store) => Ok(store.clone()),
             Place::Folder(folder) => {
-                std::fs::create_dir_all(folder)
+                private::folder(folder)
                     .map_err(|error| object_store::Error::Generic { store: "folder", source: error.into() })?;
                 Ok(Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true)))
             }

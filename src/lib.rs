@@ -26,6 +26,7 @@ mod links;
 mod mapping;
 mod net;
 mod outbox;
+mod private;
 mod reconcile;
 mod send;
 pub mod signature;

@@ -5,7 +5,10 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use serde_json::json;
 
-use super::output::{Format, Output, Table};
+use super::{
+    database,
+    output::{Format, Output, Table},
+};
 use crate::{
     app::{App, World},
     config::File,
@@ -30,8 +33,8 @@ pub fn check(file: &File, out: &mut Output) -> anyhow::Result<()> {
 
 pub async fn apply(file: &File, world: World, prune: bool, out: &mut Output<'_>) -> anyhow::Result<()> {
     ensure!(file.exists(), "there is no portaria.toml here; name a file with --config");
-    let (settings, declared) = (file.settings()?, file.declared()?);
-    let app = App::open(settings, world).await?;
+    let declared = file.declared()?;
+    let app = database::open(file, world).await?;
     let absent = reconcile::apply(&app, declared, if prune { Missing::Retire } else { Missing::Keep }).await;
     app.close().await;
     for entry in absent? {
@@ -43,7 +46,7 @@ pub async fn apply(file: &File, world: World, prune: bool, out: &mut Output<'_>)
 
 pub async fn backup(file: &File, world: World, to: &Path, out: &mut Output<'_>) -> anyhow::Result<()> {
     ensure!(!to.exists(), "{} already exists", to.display());
-    let app = App::open(file.settings()?, world).await?;
+    let app = database::existing(file, world).await?;
     let source = app.db.sqlite_file().context("backup copies SQLite databases; use pg_dump for PostgreSQL")?;
     crate::db::copy_sqlite(source, to).await.with_context(|| format!("cannot write {}", to.display()))?;
     let key = app

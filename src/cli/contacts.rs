@@ -22,7 +22,7 @@ const UNKNOWN: &str = "there is no such contact";
 #[derive(clap::Args)]
 pub struct Target {
     /// A phone in any spelling, or a contact's id
-    #[arg(value_name = "PHONE")]
+    #[arg(value_name = "PHONE|ID")]
     who: Who,
 }
 
@@ -41,7 +41,12 @@ pub enum Command {
     /// Set the fields that tell a bot whether to answer
     Ai(Ai),
     /// Say that two contacts, such as one on WhatsApp and one on Instagram, are one person
-    Link { first: Who, second: Who },
+    Link {
+        /// A phone in any spelling, or a contact's id
+        first: Who,
+        /// The other contact
+        second: Who,
+    },
     /// Raise contact.opted_out again for everyone who has opted out, with the original date
     Backfill,
     /// Print all that is held about a person
@@ -87,7 +92,7 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
         Command::Ai(args) => set_ai(app, account, args).await?,
         Command::Link { first, second } => link(app, account, &first, &second).await.map(|()| first)?,
         Command::Backfill => {
-            return Ok(out.line(format_args!("Raised {} events.", people::backfill(app, account).await?))?);
+            return Ok(out.line(format_args!("Raised {} event(s).", people::backfill(app, account).await?))?);
         }
         Command::Export(Target { who }) => {
             let export = privacy::export(&mut app.read(account).await?, &who).await?;

@@ -3,9 +3,9 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::Context;
 use uuid::Uuid;
 
-use super::output::Output;
+use super::{database, output::Output};
 use crate::{
-    app::{App, World},
+    app::World,
     catalog::{Endpoint, Entry, Kind, Origin},
     config::{File, Owned},
     intake,
@@ -51,7 +51,8 @@ async fn endpoint(file: &File, world: World, key: &str) -> anyhow::Result<Endpoi
     {
         return Ok(endpoint);
     }
-    let app = App::open(file.settings()?, world).await?;
+    let app =
+        database::existing(file, world).await.with_context(|| format!("the file has no endpoint or template {key}"))?;
     let catalog = app.catalog();
     app.close().await;
     let id = catalog

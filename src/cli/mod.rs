@@ -2,6 +2,7 @@
 
 mod admin;
 mod contacts;
+mod database;
 mod deliveries;
 mod demo;
 mod keys;
@@ -28,7 +29,6 @@ use crate::{
     app::{App, World},
     config::{File, LogFormat, Settings},
     model::AccountId,
-    reconcile::{self, Missing},
 };
 
 /// A self-hosted webhook gateway for WhatsApp businesses.
@@ -65,7 +65,10 @@ enum Command {
     #[command(subcommand)]
     Mapping(mapping::Command),
     /// Copy a running SQLite database to a new file
-    Backup { file: PathBuf },
+    Backup {
+        /// The file to write, which must not exist
+        file: PathBuf,
+    },
     #[command(flatten)]
     Data(DataCommand),
 }
@@ -131,7 +134,7 @@ impl Cli {
             Command::Mapping(command) => mapping::run(command, &file()?, world, out).await,
             Command::Backup { file: to } => admin::backup(&file()?, world, &to, out).await,
             Command::Data(command) => {
-                let app = open(&file()?, world).await?;
+                let app = database::applied(&file()?, world).await?;
                 let result = command.run(&app, self.account.as_deref(), out).await;
                 app.close().await;
                 result
@@ -153,15 +156,6 @@ impl DataCommand {
             Self::Audit(command) => admin::audit(command, app, account()?, out).await,
         }
     }
-}
-
-/// A command works on what the server runs on. The file's entries are applied only to a database that has none.
-async fn open(file: &File, world: World) -> anyhow::Result<App> {
-    let app = App::open(file.settings()?, world).await?;
-    if app.catalog().accounts.all().next().is_none() {
-        reconcile::apply(&app, file.declared()?, Missing::Keep).await?;
-    }
-    Ok(app)
 }
 
 fn account(app: &App, alias: Option<&str>) -> anyhow::Result<AccountId> {

@@ -24,6 +24,7 @@ pub struct Args {
     /// Files that each hold one event, or folders of such .json files
     #[arg(required = true, value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
+    /// The receiver to post to
     #[arg(long, value_name = "URL")]
     to: Url,
     /// The secret to sign with

@@ -35,7 +35,7 @@ pub async fn run(command: Command, app: &App, account: AccountId, out: &mut Outp
                 })?;
             }
             Ok(None) => out.line(format_args!(
-                "{}: a {} connection has no templates at Meta",
+                "{}: {} connections have no templates at Meta",
                 connection.key,
                 connection.kind()
             ))?,

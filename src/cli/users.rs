@@ -12,6 +12,7 @@ use crate::{
 pub enum Command {
     /// Create a login for the console
     Create {
+        /// The address to log in with
         #[arg(long)]
         email: String,
         /// owner or member. Only an owner sees keys, secrets and the audit log

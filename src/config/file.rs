@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use serde_json::{Map, Value};
@@ -11,7 +11,7 @@ const DEFAULT_PATH: &str = "portaria.toml";
 #[derive(Clone, Default)]
 pub struct File {
     table: Map<String, Value>,
-    exists: bool,
+    path: Option<PathBuf>,
 }
 
 impl File {
@@ -20,7 +20,7 @@ impl File {
         let file = match path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists())) {
             Some(path) => {
                 let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-                Self::parse(&text).with_context(|| path.display().to_string())?
+                Self { path: Some(path.to_owned()), ..Self::parse(&text).with_context(|| path.display().to_string())? }
             }
             None => Self::default(),
         };
@@ -29,7 +29,7 @@ impl File {
 
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         // The parser's own message quotes the line, which may hold a secret.
-        toml::from_str(text).map(|table| Self { table, exists: true }).map_err(|error| {
+        toml::from_str(text).map(|table| Self { table, path: None }).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let number = before.matches('\n').count() + 1;
             let line = text.lines().nth(number - 1).unwrap_or_default();
@@ -53,7 +53,12 @@ impl File {
 
     /// False when there was no file, and all is defaults and variables.
     pub fn exists(&self) -> bool {
-        self.exists
+        self.path.is_some()
+    }
+
+    pub fn is_in_working_directory(&self) -> bool {
+        let folder = self.path.as_ref().and_then(|path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok());
+        folder.is_some() && folder == Path::new(".").canonicalize().ok()
     }
 
     pub fn settings(&self) -> Result<Settings, Mistake> {

@@ -27,6 +27,8 @@ use sqlx::{
 use tokio::sync::Notify;
 use uuid::Uuid;
 
+use crate::private;
+
 pub use batch::{BatchWriter, Batcher};
 pub use conn::Conn;
 use conn::Link;
@@ -118,12 +120,21 @@ impl Db {
     }
 }
 
+/// The file that a URL names, if it is a SQLite one.
+pub fn sqlite_file(url: &str) -> Option<PathBuf> {
+    let options = SqliteConnectOptions::from_str(url).ok().filter(|_| url.starts_with("sqlite:"))?;
+    Some(options.get_filename().to_owned())
+}
+
 /// Writes a consistent copy of a SQLite database, which others may go on writing.
 pub async fn copy_sqlite(from: &Path, to: &Path) -> anyhow::Result<()> {
     let mut source =
         SqliteConnectOptions::new().filename(from).read_only(true).busy_timeout(PATIENCE).connect().await?;
-    sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy().as_ref()).execute(&mut source).await?;
-    Ok(std::fs::File::options().write(true).open(to)?.sync_all()?)
+    let copy = private::file(to)?;
+    let written = sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy().as_ref()).execute(&mut source).await;
+    // Half a copy would pass for a backup.
+    written.inspect_err(|_| drop(std::fs::remove_file(to)))?;
+    Ok(copy.sync_all()?)
 }
 
 async fn sqlite(url: &str) -> anyhow::Result<Pools> {
@@ -133,8 +144,10 @@ async fn sqlite(url: &str) -> anyhow::Result<Pools> {
         .statement_cache_capacity(CACHED_STATEMENTS)
         .disable_statement_logging();
     let file = options.get_filename().to_owned();
-    if let Some(folder) = file.parent() {
-        std::fs::create_dir_all(folder).with_context(|| format!("database_url: cannot create {}", folder.display()))?;
+    // Closing a file that SQLite has open would release its locks.
+    if !file.exists() {
+        let created = file.parent().map_or(Ok(()), private::folder).and_then(|()| private::file(&file));
+        created.with_context(|| format!("database_url: cannot create {}", file.display()))?;
     }
     let pool = |size| {
         SqlitePoolOptions::new()
@@ -145,7 +158,6 @@ async fn sqlite(url: &str) -> anyhow::Result<Pools> {
     };
     let writing = options
         .clone()
-        .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         // A statement's own undo log would otherwise spill to a file.

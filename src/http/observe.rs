@@ -38,7 +38,7 @@ pub async fn request(State(app): State<App>, mut request: Request, next: Next) -
         let labels = [("route", route.to_owned()), ("status", status.as_str().to_owned()), ("code", code.to_owned())];
         metrics::counter!("portaria_requests_total", &labels).increment(1);
     }
-    let (millis, status) = (began.elapsed().as_millis(), status.as_u16());
+    let (millis, status) = (u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX), status.as_u16());
     span.in_scope(|| match status {
         400.. => tracing::info!(%method, route, status, code, millis, "refused"),
         _ => tracing::debug!(%method, route, status, millis, "answered"),

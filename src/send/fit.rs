@@ -174,11 +174,8 @@ fn check_whatsapp(content: &Content) -> Result<(), Unfit> {
     cards(content).try_for_each(|(field, card)| {
         let buttons = format!("{field}.buttons");
         supported(card.image_url.is_some() || card.media_id.is_some(), &field, "on WhatsApp each card needs an image")?;
-        supported(
-            !card.buttons.is_empty() && kinds(card) == kinds(first),
-            &buttons,
-            "each card needs the same kind and number of buttons",
-        )?;
+        supported(!card.buttons.is_empty(), &buttons, "on WhatsApp each card needs a button")?;
+        supported(kinds(card) == kinds(first), &buttons, "each card needs the same kind and number of buttons")?;
         check_whatsapp_buttons(&card.buttons, &buttons)?;
         at_most(160, &card.text(), &field)
     })

@@ -99,13 +99,14 @@ async fn check_block(
     for name in variables::unknown(block) {
         verdict.require(false, "unknown_variable", "", format!("there is no variable {{{{{name}}}}}"));
     }
+    let tag_field = if matches!(block, Block::Condition { .. }) { "if.tag" } else { "tags" };
     for tag in block.tags() {
         let is_plain = text::name(tag).is_some() && !tag.contains("{{");
-        verdict.require(is_plain, "invalid_tag", "tags", "a tag needs a name, without variables");
+        verdict.require(is_plain, "invalid_tag", tag_field, "a tag needs a name, without variables");
         verdict.expect(
             tags::named(scope, tag).await?.is_some(),
             "tag_not_found",
-            "tags",
+            tag_field,
             format!("the account has no tag {tag:?} yet"),
         );
     }

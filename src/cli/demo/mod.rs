@@ -21,13 +21,14 @@ use crate::{
     http::server,
     mapping::{self, document},
     model::{Secret, text},
+    private,
     signature::{self, SIGNATURE_HEADER},
     workers,
 };
 
 pub async fn run(world: World, out: &mut Output<'_>) -> anyhow::Result<()> {
     let folder = std::env::temp_dir().join(Secret::generate("portaria-demo-", 12).expose());
-    std::fs::create_dir(&folder)?;
+    private::folder(&folder)?;
     let result = run_in(&folder, world, out).await;
     std::fs::remove_dir_all(&folder)?;
     result

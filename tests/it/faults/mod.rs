@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod demo;
+mod files;
 mod isolation;
 mod kills;
 mod nodes;
