@@ -122,11 +122,12 @@ pub async fn report(conn: &mut Conn, connection: ConnectionId, name: &str, langu
         .optional(conn)
         .await?
         .unwrap_or_default();
-    let is_late = new.status_at.is_some() && new.status_at < old.status_at;
+    let is_current = |new: Option<Timestamp>, old| new.is_none() || new >= old;
     let merged = Report {
-        status: new.status.filter(|_| !is_late).or(old.status),
+        status: new.status.filter(|_| is_current(new.status_at, old.status_at)).or(old.status),
         status_at: new.status_at.max(old.status_at),
-        category: new.category.or(old.category),
+        category: new.category.filter(|_| is_current(new.category_at, old.category_at)).or(old.category),
+        category_at: new.category_at.max(old.category_at),
         extra: if new.body.is_some() { new.extra } else { old.extra },
         body: new.body.or_else(|| old.body.clone()),
     };

@@ -21,7 +21,9 @@ pub async fn call(line: Line<'_>, request: RequestBuilder, token: &Secret, cause
     if status.is_success() && error.is_null() {
         return Ok(body);
     }
-    let cause = cause(error, causes).unwrap_or_else(|| wire::cause_of(status));
+    // A 5xx with a code that we do not know is no proof that nothing was sent.
+    let known = cause(error, causes).filter(|cause| *cause != Cause::Rejected || !status.is_server_error());
+    let cause = known.unwrap_or_else(|| wire::cause_of(status));
     Err(wire::refusal(cause, status, describe(error), token))
 }
 

@@ -106,7 +106,7 @@ fn messaging(account: &str, event: &Value) -> Item {
 fn direct(event: &Value, is_echo: bool) -> Option<Update> {
     let (message, postback, edit) = (&event["message"], &event["postback"], &event["message_edit"]);
     if let Some(provider_id) = wire::id(&event["read"]["mid"]) {
-        return Some(Update::Status { provider_id, ours: None, status: MessageStatus::Read, fault: None });
+        return Some(Update::Status { provider_id, ours: None, status: MessageStatus::Read, fault: None, at: None });
     }
     if let Some(provider_id) = wire::id(&edit["mid"]) {
         return Some(

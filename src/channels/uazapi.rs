@@ -174,7 +174,7 @@ fn receipts(body: &Value) -> Vec<Item> {
             "deleted" => return Some(Update::Edit { provider_id, text: None }),
             _ => return None,
         };
-        Some(Update::Status { provider_id, ours: None, status, fault: None })
+        Some(Update::Status { provider_id, ours: None, status, fault: None, at: None })
     };
     let item = |id: &Value| {
         Item::new(

@@ -44,6 +44,7 @@ pub enum Update {
         ours: Option<MessageId>,
         status: MessageStatus,
         fault: Option<Fault>,
+        at: Option<Timestamp>,
     },
     Marketing {
         is_stopped: bool,

@@ -6,35 +6,26 @@ use bytes::Bytes;
 use uuid::Uuid;
 
 use super::{
-    incoming_message,
     refusal::{Code, Refusal},
+    update_effects,
 };
 use crate::{
     app::{App, Scope},
-    catalog::{Catalog, Entry, stored},
+    catalog::{Catalog, Entry},
     channels::{self, Addressee, Item, Update},
     config::{Connection, Provider},
     db::Result,
     mapping::document,
-    model::{
-        Actor, ActorKind, Identity, MessageId, Phone, Subject,
-        message::{Cause, Fault, MessageStatus},
-    },
+    model::{Actor, ActorKind},
     send::status,
     signature,
-    store::{
-        consent, contacts,
-        history::Change,
-        identities::{self, Newcomer},
-        messages, seen, updates,
-    },
+    store::{identities, seen, updates},
     tally::Tally,
 };
 
 pub const MAX_BODY: usize = 3 * 1024 * 1024;
 /// A long post takes the writer in turns, so that other requests get theirs.
 const ITEMS_PER_COMMIT: usize = 50;
-const QUIETLY: Newcomer = Newcomer { name: None, connection: None, is_quiet: true };
 
 /// An item's key against repeats, its connection, the item, and the effect that it is to have.
 type Work<'i> = (Uuid, Arc<Entry<Connection>>, &'i Item, Option<&'i Update>);
@@ -142,7 +133,7 @@ async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_e
     for (_, connection, item, update) in &work {
         (scope.account, scope.actor) = (connection.account, Actor::new(ActorKind::Channel, &connection.key));
         let about = match update {
-            Some(update) => apply(&mut scope, connection, &item.who, update).await?,
+            Some(update) => update_effects::apply(&mut scope, connection, &item.who, update).await?,
             None => None,
         };
         let subject = about.or_else(|| item.who.first().map(|identity| scope.subject(identity)));
@@ -162,68 +153,4 @@ async fn commit(app: &App, door: &Arc<Entry<Connection>>, items: &[Item], with_e
         }
     }
     Ok(())
-}
-
-/// Returns the subject of the contact that it turned out to be about.
-async fn apply(
-    scope: &mut Scope,
-    connection: &Entry<Connection>,
-    who: &[Identity],
-    update: &Update,
-) -> Result<Option<Subject>> {
-    match update {
-        Update::Message(message) => incoming_message::take(scope, connection, who, message).await.map(Some),
-        Update::Edit { provider_id, text } => {
-            incoming_message::edit(scope, connection, provider_id, text.clone()).await
-        }
-        Update::Status { provider_id, ours, status, fault } => {
-            follow_status(scope, connection, who, (provider_id, *ours), *status, fault.clone()).await
-        }
-        Update::Marketing { is_stopped, at } => {
-            let contact = identities::resolve(scope, who, QUIETLY).await?.contact;
-            let at = at.unwrap_or(scope.now).min(scope.now);
-            consent::set_marketing(scope, contact.id, *is_stopped, at).await.map(|()| Some(contact.subject))
-        }
-        Update::SamePerson { new_phone } => unite(scope, who, new_phone.as_ref()).await.map(Some),
-        Update::Template { name, language, report } => {
-            stored::report(scope, connection.id, name, language, report.clone()).await.map(|()| None)
-        }
-        Update::Nothing => Ok(None),
-    }
-}
-
-async fn follow_status(
-    scope: &mut Scope,
-    connection: &Entry<Connection>,
-    who: &[Identity],
-    (provider_id, ours): (&str, Option<MessageId>),
-    status: MessageStatus,
-    fault: Option<Fault>,
-) -> Result<Option<Subject>> {
-    let key = status::lock(scope, connection.id, provider_id).await?;
-    let Some(message) = incoming_message::known(scope, connection, provider_id, ours).await? else {
-        if !who.is_empty() && fault.as_ref().is_some_and(|fault| fault.cause == Cause::MarketingStopped) {
-            let contact = identities::resolve(scope, who, QUIETLY).await?.contact;
-            consent::set_marketing(scope, contact.id, true, scope.now).await?;
-        }
-        return messages::keep_early_status(scope, key, status, fault).await.map(|()| None);
-    };
-    if who.len() > 1 {
-        // A status is often the first to give a phone's business-scoped id.
-        identities::resolve(scope, who, QUIETLY).await?;
-    }
-    let Some((mut contact, mut message)) = status::hold(scope, &message).await? else { return Ok(None) };
-    message.provider_id.get_or_insert_with(|| provider_id.to_owned());
-    status::advance(scope, &mut contact, &mut message, status, fault).await?;
-    messages::save(scope, &message).await.map(|()| Some(contact.subject))
-}
-
-/// The old phone stays among the contact's identities, with its opt-out.
-async fn unite(scope: &mut Scope, who: &[Identity], new_phone: Option<&Phone>) -> Result<Subject> {
-    let mut contact = identities::resolve(scope, who, QUIETLY).await?.contact;
-    if let Some(phone) = new_phone.filter(|phone| contact.phone.as_ref() != Some(phone)) {
-        contact.phone = Some(phone.clone());
-        contacts::change(scope, &mut contact, Change::PhoneChanged, phone.digits()).await?;
-    }
-    Ok(contact.subject)
 }

@@ -1,7 +1,5 @@
 //! Contact inbound: from a posted body, through the endpoint's mapping, to a contact.
 
-use std::time::Duration;
-
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,7 +10,7 @@ use crate::{
     db,
     mapping::{self, Mapping, NAME_KEYS, PHONE_KEYS, Path, document, placeholder},
     model::{ContactId, Phone, text},
-    send::Once,
+    send::{Once, REPEAT_WINDOW},
     store::{
         contacts,
         cues::{self, Cue},
@@ -23,7 +21,6 @@ use crate::{
 };
 
 pub const MAX_BODY: usize = 102_400;
-const REPEAT_WINDOW: Duration = Duration::from_mins(10);
 
 /// What a mapping takes from a body.
 #[derive(Serialize)]
@@ -98,7 +95,12 @@ fn field_value(value: &Value) -> Option<Value> {
 pub async fn store(scope: &mut Scope, endpoint: &Endpoint, lead: &Lead, once: Once) -> db::Result<Captured> {
     let newcomer = Newcomer { name: lead.name.as_deref(), ..Newcomer::default() };
     let Resolved { mut contact, is_new } = identities::resolve(scope, &[lead.phone.clone().into()], newcomer).await?;
-    if let Some(name) = &lead.name {
+    let subject = scope.subject(&lead.phone.clone().into());
+    // The replay of a lead that a later one has overtaken only fills what is empty.
+    let is_outdated =
+        once.is_replay && requests::any_done(scope, endpoint.id(), subject, once.requested_at, None).await?;
+    let newer = if is_outdated { fields::values_of(scope, contact.id).await? } else { Vec::new() };
+    if let Some(name) = lead.name.as_ref().filter(|_| !is_outdated || contact.name.is_none()) {
         contacts::rename(scope, &mut contact, name).await?;
     }
     let mut captured =
@@ -109,6 +111,9 @@ pub async fn store(scope: &mut Scope, endpoint: &Endpoint, lead: &Lead, once: On
             Some(field) => (field.clone(), false),
             None => fields::propose(scope, key).await?,
         };
+        if newer.iter().any(|value| value.key == field.key) {
+            continue;
+        }
         captured.new_pending.extend(is_proposed.then(|| key.clone()));
         let text = mapping::text(value).unwrap_or_default();
         match field.definition.accept(value).or_else(|_| field.definition.read(&text)) {
@@ -126,7 +131,6 @@ pub async fn store(scope: &mut Scope, endpoint: &Endpoint, lead: &Lead, once: On
     }
     // A sender's retry or a replay updates the contact, but must not start its welcome again.
     let until = (!once.is_replay).then(|| once.requested_at + REPEAT_WINDOW);
-    let subject = scope.subject(&lead.phone.clone().into());
     if is_new || !requests::any_done(scope, endpoint.id(), subject, once.requested_at - REPEAT_WINDOW, until).await? {
         cues::give(scope, contact.id, Cue::Posted { slug: endpoint.key().to_owned() }).await?;
     }

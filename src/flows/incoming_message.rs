@@ -19,7 +19,7 @@ use crate::{
         ai::{self, AiChange},
         consent::{self, OptOutSource},
         contacts::{self, Contact},
-        cues::{self, Cue},
+        cues::{self, Cue, Offer},
         identities::{self, Newcomer},
         media,
         messages::{self, Message},
@@ -90,7 +90,7 @@ async fn addressee_of(
     who: &[Identity],
     incoming: &Incoming,
 ) -> Result<Option<Identity>> {
-    let is_hidden = who.iter().all(|identity| matches!(identity, Identity::Bsuid { .. } | Identity::Lid { .. }));
+    let is_hidden = who.iter().all(Identity::is_hidden);
     let sent = match (incoming.origin, &incoming.quoted) {
         (Origin::Contact, Some(quoted)) if is_hidden => known(scope, connection, quoted, None).await?,
         (Origin::Program(ours), _) if is_hidden => known(scope, connection, &incoming.provider_id, ours).await?,
@@ -133,7 +133,11 @@ async fn from_contact(
         tap => Cue::Message {
             connection: connection.id,
             text,
-            button: tap.filter(|tap| tap.source == TapSource::Workflow).map(|tap| tap.id),
+            tapped: tap
+                .filter(|tap| tap.source == TapSource::Workflow)
+                .zip(answered)
+                .map(|(tap, question)| Offer::new(scope, &question.content, &tap.id)),
+            written_at: message.created_at,
         },
     };
     cues::give(scope, contact.id, cue).await

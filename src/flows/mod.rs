@@ -15,4 +15,5 @@ pub mod receive;
 pub mod refusal;
 pub mod templates;
 pub mod timeline;
+mod update_effects;
 pub mod webhooks;

@@ -14,7 +14,7 @@ use crate::{
     db::{self, BatchWriter, Batcher},
     events::EventKind,
     mapping::{self, Path, document},
-    model::{Actor, ActorKind, Phone, SourceId, Timestamp, new_id},
+    model::{Actor, ActorKind, Identity, SourceId, Timestamp, new_id},
     outbox::{self, NewEvent},
     signature::{self, SIGNATURE_HEADER, StandardKey},
     store::{
@@ -46,7 +46,7 @@ struct Arrival {
 }
 
 struct OptOut {
-    phone: Phone,
+    who: Identity,
     name: Option<String>,
     at: Timestamp,
     by: Actor,
@@ -134,11 +134,11 @@ fn read(app: &App, source: &Entry<Source>, signed_id: Option<&str>, body: Bytes)
         return Err(Refusal::payload(format!("an event's id and type have at most {MAX_ID_BYTES} bytes")));
     }
     let data = &document["data"];
-    let phone =
-        text(&data["contact"]["phone"]).or_else(|| text(&data["phone"])).and_then(|phone| Phone::from_event(&phone));
+    let who =
+        text(&data["contact"]["phone"]).or_else(|| text(&data["phone"])).and_then(|phone| Identity::from_event(&phone));
     let contact = text(&data["contact"]["id"]).or_else(|| text(&data["contact_id"]));
-    let opt_out = phone.clone().filter(|_| kind == EventKind::ContactOptedOut.as_str()).map(|phone| OptOut {
-        phone,
+    let opt_out = who.clone().filter(|_| kind == EventKind::ContactOptedOut.as_str()).map(|who| OptOut {
+        who,
         name: text(&data["name"]),
         at: text(&data["opted_out_at"]).and_then(|at| at.parse().ok()).unwrap_or_else(|| app.now()),
         by: Actor::new(ActorKind::Source, &source.key),
@@ -148,7 +148,7 @@ fn read(app: &App, source: &Entry<Source>, signed_id: Option<&str>, body: Bytes)
         account: source.account,
         received: Some((source.id, id.clone())),
         kind,
-        subject: phone.map(|phone| app.vault.subject(source.account, &phone.into())),
+        subject: who.map(|who| app.vault.subject(source.account, &who)),
         order_key: contact.map(|id| id.parse().unwrap_or_else(|_| app.vault.digest(source.account.0, &[&id]))),
         body,
     };
@@ -176,10 +176,10 @@ impl BatchWriter for Writer {
                 continue;
             }
             events.push(&arrival.event);
-            if let Some(OptOut { phone, name, at, by }) = &arrival.opt_out {
+            if let Some(OptOut { who, name, at, by }) = &arrival.opt_out {
                 (scope.account, scope.actor) = (arrival.event.account, by.clone());
                 let newcomer = Newcomer { name: name.as_deref(), connection: None, is_quiet: true };
-                let mut contact = identities::resolve(&mut scope, &[phone.clone().into()], newcomer).await?.contact;
+                let mut contact = identities::resolve(&mut scope, std::slice::from_ref(who), newcomer).await?.contact;
                 consent::adopt(&mut scope, &mut contact, *at).await?;
             }
         }

@@ -70,7 +70,10 @@ impl Gate {
         let result = match (visit.endpoint.intake().mode, may_queue) {
             (Mode::Queued, true) => admission::admit(&self.admissions, visit, &work).await,
             (Mode::Queued, false) => {
-                direct::handle(&self.app, visit, barred.filter(|bar| !bar.may_wait).map(|bar| bar.refusal), work).await
+                // `per_endpoint` is the queue's pace here, and no reason to answer 429.
+                let unfit = work.as_ref().err().filter(|_| visit.is_authentic).cloned();
+                let early = barred.filter(|bar| !bar.may_wait).map(|bar| bar.refusal).or(unfit);
+                direct::handle(&self.app, visit, early, work).await
             }
             (Mode::Direct, _) => direct::handle(&self.app, visit, barred.map(|bar| bar.refusal), work).await,
         };

@@ -8,11 +8,11 @@ use crate::{
     app::{App, Scope},
     db::{Page, Result},
     flows::refusal::{Code, Refusal},
-    model::{AccountId, RequestId},
-    send::Once,
+    model::{AccountId, Phone, RequestId},
+    send::{Once, REPEAT_WINDOW},
     store::{
         messages,
-        requests::{self, Filter, Request, RequestStatus},
+        requests::{self, Filter, Neighbour, Request, RequestStatus},
     },
 };
 
@@ -35,14 +35,14 @@ pub async fn one(app: &App, account: AccountId, id: RequestId, force: bool) -> R
     if request.status == RequestStatus::Queued {
         return Ok(Replayed::Unfinished);
     }
-    if !force && may_have_sent(&mut scope, &request).await? {
+    let work = run::read(&endpoint, &requests::posted(&mut scope, &request).await?).await;
+    let phone = run::phone(&work);
+    if !force && may_have_sent(&mut scope, &request, phone.clone()).await? {
         return Ok(Replayed::Refused(Refusal::new(
             Code::DuplicateSend,
             "this request's message was sent, or may have been",
         )));
     }
-    let work = run::read(&endpoint, &requests::posted(&mut scope, &request).await?).await;
-    let phone = run::phone(&work);
     let work = barred(app, &endpoint).map_or(work, |bar| Err(bar.refusal));
     let once = Once { requested_at: if force { scope.now } else { request.arrived_at }, is_replay: !force };
     let started = run::start(&mut scope, &endpoint, work, once).await?;
@@ -64,10 +64,22 @@ pub async fn one(app: &App, account: AccountId, id: RequestId, force: bool) -> R
     })
 }
 
-/// A changed template or mapping would make the new send no equal of the request's own earlier one.
-async fn may_have_sent(scope: &mut Scope, request: &Request) -> Result<bool> {
-    let Some(id) = request.message_id else { return Ok(false) };
-    Ok(messages::get(scope, id).await?.is_some_and(|message| message.status.may_have_arrived()))
+/// A changed template or mapping would make the new send no equal of the one that this request caused, or a copy of
+/// it did, or for which it was refused as a duplicate.
+async fn may_have_sent(scope: &mut Scope, request: &Request, phone: Option<Phone>) -> Result<bool> {
+    let mut ids = Vec::from_iter(request.message_id);
+    if let Some(subject) = phone.map(|phone| scope.subject(&phone.into())) {
+        let was_duplicate = request.code.as_deref() == Some(Code::DuplicateSend.as_str());
+        let sends = requests::sends_around(scope, request, subject, request.arrived_at - REPEAT_WINDOW).await?;
+        let counts = |send: &Neighbour| send.is_copy || (was_duplicate && send.arrived_at <= request.arrived_at);
+        ids.extend(sends.into_iter().filter(counts).map(|send| send.message_id));
+    }
+    for id in ids {
+        if messages::get(scope, id).await?.is_some_and(|message| message.status.may_have_arrived()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Replays the refused requests that match, oldest first, telling `report` of each.

@@ -33,10 +33,10 @@ pub fn parse(form: &str) -> Result<Value, FormError> {
 /// A tag such as `%DEAL_TITLE%` would decode to garbage, so it is kept whole for the placeholder check to name.
 fn decode(encoded: &str) -> Option<String> {
     let spaced = encoded.replace('+', " ");
-    match percent_decode_str(&spaced).decode_utf8() {
-        Ok(text) => Some(text.into_owned()),
-        Err(_) => placeholder::tag(&spaced).is_some().then(|| spaced.clone()),
+    if placeholder::tag(&spaced).is_some() {
+        return Some(spaced);
     }
+    percent_decode_str(&spaced).decode_utf8().ok().map(Into::into)
 }
 
 /// Puts a field in the tree. A key that ends in `[]`, or comes again with another value, makes a list.

@@ -10,9 +10,10 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)\{\{.*?\}\}|\[object Object\]|\*\|[A-Za-z0-9_:]+\|\*|\[field id=[^\]]*\]|\x{FFFD}[A-Za-z0-9_]+%")
         .expect("a valid pattern")
 });
-/// ActiveCampaign's `%TAG%`.
-static TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"%[A-Za-z][A-Za-z0-9_:|*/-]{2,}%").expect("a valid pattern"));
+/// ActiveCampaign's `%TAG%`. One that is short, accented or led by a digit must be in capitals.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"%(?:[A-Za-z][A-Za-z0-9_:|*/-]{2,}|[0-9]*\p{Lu}[\p{Lu}0-9_-]+)%").expect("a valid pattern")
+});
 
 /// What a spreadsheet's cell holds when its formula fails.
 const SHEET_ERRORS: [&str; 9] =
@@ -40,7 +41,7 @@ pub fn tag(text: &str) -> Option<&str> {
         let name = found.as_str().trim_matches('%');
         let is_two_percentages = text[..found.start()].ends_with(|c: char| c.is_ascii_digit())
             && name.ends_with(|c: char| c.is_ascii_digit());
-        if !is_two_percentages && !is_escape_then_text(name) {
+        if !is_two_percentages && !is_escape_then_text(name, &text[found.end()..]) {
             return Some(found.as_str());
         }
         from = found.end() - 1;
@@ -53,12 +54,13 @@ fn is_percent_encoded(text: &str) -> bool {
     text.split('%').skip(1).all(starts_with_hex_pair) && percent_decode_str(text).decode_utf8().is_ok()
 }
 
-/// The `E3o` of `Jo%E3o%20` and the `EDlia` of `Cec%EDlia%20`, but not `DEAL_TITLE` or `Campaign`.
-fn is_escape_then_text(name: &str) -> bool {
-    let (pair, rest) = name.split_at(2);
-    let is_upper_pair = !pair.contains(char::is_lowercase);
-    starts_with_hex_pair(name)
-        && (pair.contains(|c: char| c.is_ascii_digit()) || (is_upper_pair && rest.contains(char::is_lowercase)))
+/// The `E3o` of `Jo%E3o%20` and the `EDlia` of `Cec%EDlia%20`, but not `DEAL_TITLE`, `Campaign` or `1A_PARCELA`.
+fn is_escape_then_text(name: &str, following: &str) -> bool {
+    let Some((pair, rest)) = name.split_at_checked(2).filter(|_| starts_with_hex_pair(name)) else { return false };
+    if pair.contains(|c: char| c.is_ascii_digit()) {
+        return !rest.contains('_') || starts_with_hex_pair(following);
+    }
+    !pair.contains(char::is_lowercase) && (rest.is_empty() || rest.contains(char::is_lowercase))
 }
 
 fn starts_with_hex_pair(text: &str) -> bool {

@@ -96,7 +96,7 @@ impl Definition {
 }
 
 /// Takes a decimal point or comma, but not `1.234`, which is a thousand in Brazil and one elsewhere.
-fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str) -> Option<Number> {
     let is_ambiguous = text.rsplit_once(['.', ',']).is_some_and(|(whole, rest)| {
         let whole = whole.trim_start_matches('-');
         rest.len() == 3 && whole.len() <= 3 && whole != "0"

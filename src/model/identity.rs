@@ -33,6 +33,23 @@ pub enum Identity {
 }
 
 impl Identity {
+    /// Reads the `phone` of an event, which for someone who hides theirs is the channel's id.
+    pub fn from_event(text: &str) -> Option<Self> {
+        let text = text.trim();
+        if let Some(lid) = text.strip_suffix("@lid") {
+            return Some(Self::Lid { value: lid.to_owned() });
+        }
+        if matches!(text.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z', b'.', _, ..]) {
+            return Some(Self::Bsuid { waba_id: String::new(), value: text.to_owned() });
+        }
+        Phone::from_event(text).map(Self::from)
+    }
+
+    /// A WhatsApp id that stands for a phone which the channel does not tell.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self, Self::Bsuid { .. } | Self::Lid { .. })
+    }
+
     pub fn platform(&self) -> Platform {
         match self {
             Self::Instagram { .. } => Platform::Instagram,

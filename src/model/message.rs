@@ -175,12 +175,13 @@ impl Content {
         self.template.as_ref().is_some_and(|template| template.category == Category::Marketing)
     }
 
-    /// Whether it or one of its cards has a reply button with this id.
+    /// The ids of its reply buttons, and of its cards'.
+    pub fn reply_ids(&self) -> impl Iterator<Item = &str> {
+        self.buttons.iter().chain(self.cards.iter().flat_map(|card| &card.buttons)).filter_map(Button::reply_id)
+    }
+
     pub fn offers(&self, id: &str) -> bool {
-        self.buttons
-            .iter()
-            .chain(self.cards.iter().flat_map(|card| &card.buttons))
-            .any(|button| button.reply_id() == Some(id))
+        self.reply_ids().any(|offered| offered == id)
     }
 }
 

@@ -30,6 +30,7 @@ pub enum PhoneError {
 }
 
 const BRAZIL: &str = "55";
+const MOST_DIGITS: usize = 17;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -100,17 +101,25 @@ impl Phone {
     }
 
     /// Whether `text` holds this number in any spelling, with or without the country code and the ninth digit.
+    /// Only whole groups of digits count, since one person's number can be the end of another's.
     pub fn appears_in(&self, text: &str) -> bool {
-        let joined: String = plain(text).chars().filter(|c| !" ().+-\u{2010}\u{2013}".contains(*c)).collect();
-        match self.0.strip_prefix(BRAZIL) {
-            Some(mobile) if mobile.len() == 11 => {
-                let old_form = format!("{}{}", &mobile[..2], &mobile[3..]);
-                joined.contains(mobile)
-                    || (joined.contains(&old_form) && Self::national(&old_form).as_ref() == Ok(self))
-            }
-            Some(landline) => joined.contains(landline),
-            None => joined.contains(&self.0),
-        }
+        const SEPARATORS: &str = " ().+-\u{2010}\u{2013}";
+        let ending = &self.0[self.0.len().saturating_sub(8)..];
+        let is_this = |digits: &str| {
+            digits.ends_with(ending)
+                && (digits.trim_start_matches("00") == self.0
+                    || [Self::dialled, Self::international].iter().any(|read| read(digits).as_ref() == Ok(self)))
+        };
+        plain(text).split(|c: char| !c.is_ascii_digit() && !SEPARATORS.contains(c)).any(|stretch| {
+            let groups: Vec<_> = stretch.split(|c| SEPARATORS.contains(c)).filter(|group| !group.is_empty()).collect();
+            (0..groups.len()).any(|first| {
+                let mut digits = String::new();
+                groups[first..].iter().take(MOST_DIGITS).any(|group| {
+                    digits.push_str(group);
+                    is_this(&digits)
+                })
+            })
+        })
     }
 
     fn international(digits: &str) -> Result<Self, PhoneError> {
@@ -121,7 +130,7 @@ impl Phone {
         if let Some(mobile) = digits.strip_prefix("521").filter(|mobile| mobile.len() == 10) {
             return Self::international(&format!("52{mobile}"));
         }
-        if digits.len() > 17 {
+        if digits.len() > MOST_DIGITS {
             return Err(PhoneError::Foreign);
         }
         let number = phonenumber::parse(None, format!("+{digits}")).ok().filter(phonenumber::is_valid);

@@ -46,9 +46,10 @@ text_enum! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub status: Option<TemplateStatus>,
-    /// When a webhook said that the status changed, since they come in any order.
+    /// When a webhook said that the status or the category changed, since they come in any order.
     pub status_at: Option<Timestamp>,
     pub category: Option<Category>,
+    pub category_at: Option<Timestamp>,
     pub body: Option<Body>,
     pub extra: Option<Extra>,
 }

@@ -18,9 +18,9 @@ pub fn is_keyword(text: &str, keywords: &[String]) -> bool {
         .any(|keyword| if words.is_empty() { keyword.trim() == text.trim() } else { folded(keyword) == words })
 }
 
-/// A name without its letter case, for names that may not repeat.
+/// A name without its letter case and spare spaces, for names that may not repeat.
 pub fn caseless(name: &str) -> String {
-    name.trim().nfc().flat_map(char::to_lowercase).collect()
+    one_line(name).nfc().flat_map(char::to_lowercase).collect()
 }
 
 pub const MAX_NAME_CHARS: usize = 200;

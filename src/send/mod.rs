@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use draft::{Draft, DraftAttachment, DraftTemplate, template_content};
 pub use fit::{Unfit, check as check_fit};
-pub use policy::{Existing, Once, window_closes_at};
+pub use policy::{Existing, Once, REPEAT_WINDOW, window_closes_at};
 
 use crate::{
     app::{App, Scope},

@@ -22,6 +22,8 @@ use crate::{
 };
 
 pub const REPLY_WINDOW: Duration = Duration::from_hours(24);
+/// Within it, an equal request is a sender's retry.
+pub const REPEAT_WINDOW: Duration = Duration::from_mins(10);
 
 /// Asks that an equal send within the template's window refuse this one.
 #[derive(Clone, Copy)]
@@ -75,7 +77,7 @@ async fn refuse_duplicate(
     once: Once,
 ) -> Result<(), SendError> {
     let is_marketing = template.category == Category::Marketing;
-    let window = if is_marketing { Duration::from_hours(24) } else { Duration::from_mins(10) };
+    let window = if is_marketing { Duration::from_hours(24) } else { REPEAT_WINDOW };
     let now = scope.now;
     let is_equal = |earlier: &TemplateUse| {
         is_marketing || (earlier.language == template.language && earlier.values == template.values)

@@ -8,11 +8,10 @@ use crate::{
     events::EventKind,
     model::{
         ActorKind, ConnectionId,
-        message::{Cause, Fault, MessageStatus},
+        message::{Fault, MessageStatus},
     },
     store::{
         ai::{self, AiChange},
-        consent,
         contacts::{self, Contact},
         messages::{self, Message},
         requests,
@@ -50,9 +49,6 @@ pub async fn advance(
     if status <= message.status {
         return Ok(());
     }
-    if fault.as_ref().is_some_and(|fault| fault.cause == Cause::MarketingStopped) {
-        consent::set_marketing(scope, contact.id, true, scope.now).await?;
-    }
     (message.status, message.error) = (status, fault);
     message.announce(scope, EventKind::MessageStatusUpdated, contact).await?;
     if status == MessageStatus::Failed {
@@ -66,8 +62,8 @@ async fn note_sent(scope: &mut Scope, contact: &mut Contact, message: &Message) 
     if message.kind == messages::COMMENT {
         return Ok(());
     }
-    if matches!(message.actor.kind, ActorKind::User | ActorKind::ApiKey) {
-        contact.unread = 0;
+    if contact.unread > 0 && matches!(message.actor.kind, ActorKind::User | ActorKind::ApiKey) {
+        contact.unread = contact.unread.min(messages::count_heard_since(scope, message).await?);
     }
     contact.connection_id.get_or_insert(message.connection_id);
     contact.last_message_at = contact.last_message_at.max(Some(message.created_at));

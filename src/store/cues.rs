@@ -6,7 +6,10 @@ use uuid::Uuid;
 use crate::{
     app::Scope,
     db::{Conn, Result, sql},
-    model::{AccountId, ConnectionId, ContactId},
+    model::{
+        AccountId, ConnectionId, ContactId, Timestamp,
+        message::{Card, Content},
+    },
 };
 
 /// Rings when the engine has work.
@@ -15,11 +18,12 @@ pub const BELL: Uuid = Uuid::from_u128(3);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cue {
-    /// `button` is the id of a workflow's reply button, when the message is a tap on one.
+    /// `tapped` is there when the message is a tap on a workflow's reply button.
     Message {
         connection: ConnectionId,
         text: String,
-        button: Option<String>,
+        tapped: Option<Offer>,
+        written_at: Timestamp,
     },
     Comment {
         connection: ConnectionId,
@@ -36,6 +40,20 @@ pub enum Cue {
 }
 
 json_columns!(Cue);
+
+/// A reply button under a question. Two questions may use one id, and one question may be sent twice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub button: String,
+    question: Uuid,
+}
+
+impl Offer {
+    pub fn new(scope: &Scope, question: &Content, button: &str) -> Self {
+        let words: String = question.text.iter().cloned().chain(question.cards.iter().map(Card::text)).collect();
+        Self { button: button.to_owned(), question: scope.app.vault.digest(scope.account.0, &["question", &words]) }
+    }
+}
 
 record! {
     pub struct Given {

@@ -60,8 +60,17 @@ pub async fn resolve(scope: &mut Scope, identities: &[Identity], newcomer: Newco
     attach(scope, contact.id, identities).await?;
     contact.phone = contact.phone.or_else(|| identities.iter().find_map(Identity::phone).cloned());
     contacts::save(scope, &mut contact).await?;
-    // A new identity may have brought an opt-out with it.
-    Ok(Resolved { contact: contacts::get(scope, contact.id).await?.ok_or_else(vanished)?, is_new: false })
+    Ok(Resolved { contact: reread(scope, contact.id).await?, is_new: false })
+}
+
+/// A new identity may have brought an opt-out with it, from before an erasure.
+async fn reread(scope: &mut Scope, id: ContactId) -> Result<Contact> {
+    let mut contact = contacts::get(scope, id).await?.ok_or_else(vanished)?;
+    if contact.opted_out_at.is_some() && contact.external_ai_enabled {
+        contact.external_ai_enabled = false;
+        contacts::save(scope, &mut contact).await?;
+    }
+    Ok(contact)
 }
 
 /// Always in one order, and ahead of any contact's lock, so that two nodes cannot wait for each other.
@@ -107,7 +116,7 @@ async fn create(scope: &mut Scope, identities: &[Identity], newcomer: Newcomer<'
         .await?;
     attach(scope, id, identities).await?;
     history::add(scope, id, Change::Created, "").await?;
-    let contact = contacts::get(scope, id).await?.ok_or_else(vanished)?;
+    let contact = reread(scope, id).await?;
     if !newcomer.is_quiet {
         let created = ContactCreated {
             contact_id: id.0,

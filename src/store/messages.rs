@@ -206,6 +206,16 @@ pub async fn last_inbound(
     query.with(cells![contact, connection]).optional(scope).await
 }
 
+/// How many of its contact's messages reached us after this one was written.
+pub async fn count_heard_since(scope: &mut Scope, ours: &Message) -> Result<u32> {
+    // `created_at` has the index, but is the provider's time, to the second.
+    sql("SELECT count(*) FROM messages WHERE contact_id = ? AND created_at > ? AND requested_at > ?")
+        .push("AND direction = 'inbound' AND kind <> 'comment'")
+        .with(cells![ours.contact_id, ours.created_at - std::time::Duration::from_mins(1), ours.created_at])
+        .one(scope)
+        .await
+}
+
 /// When each contact last wrote on its conversation's connection.
 pub async fn last_inbounds(scope: &mut Scope, contacts: &[ContactId]) -> Result<Vec<(ContactId, Option<Timestamp>)>> {
     sql("SELECT c.id, (SELECT created_at FROM messages WHERE contact_id = c.id AND connection_id = c.connection_id")

@@ -230,6 +230,31 @@ pub async fn any_done(
         .await
 }
 
+record! {
+    /// Another request to the same endpoint, which led to a send to the same person.
+    pub struct Neighbour {
+        pub message_id: MessageId,
+        pub arrived_at: Timestamp,
+        /// It has the same query and body.
+        pub is_copy: bool,
+    }
+}
+
+pub async fn sends_around(
+    scope: &mut Scope,
+    request: &Request,
+    subject: Subject,
+    after: Timestamp,
+) -> Result<Vec<Neighbour>> {
+    sql("SELECT r.message_id, r.arrived_at, coalesce(r.query = own.query AND r.body = own.body, FALSE) AS is_copy")
+        .push("FROM requests own, requests r WHERE own.id = ? AND r.subject = ? AND r.message_id IS NOT NULL")
+        // `coalesce` keeps the planner on the index of subjects.
+        .push("AND coalesce(r.endpoint_id, r.endpoint_id) = own.endpoint_id AND r.arrived_at > ?")
+        .with(cells![request.id, subject, after])
+        .all(scope)
+        .await
+}
+
 /// Logs as done the request whose unconfirmed send has proved to have gone out.
 pub async fn confirm(scope: &mut Scope, contact: ContactId, message: MessageId) -> Result<()> {
     sql("UPDATE requests SET status = 'done', code = NULL, error = NULL")

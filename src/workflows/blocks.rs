@@ -122,29 +122,24 @@ text_enum! {
     }
 }
 
-/// The fields of buttons, attachments and templates. The API refuses any other there; a graph keeps it.
-const MESSAGE_FIELDS: [&str; 13] = [
-    "type",
-    "id",
-    "title",
-    "url",
-    "media_id",
-    "filename",
-    "cards",
-    "subtitle",
-    "image_url",
-    "buttons",
-    "name",
-    "language",
-    "body_variables",
-];
-
-fn keep_message_fields(part: &mut Value) {
+/// Drops from the buttons, attachments, cards or template under `name` the fields that the API would refuse there.
+/// The graph keeps them.
+fn keep_message_fields(name: &str, part: &mut Value) {
+    let known: &[&str] = match (name, part.get("type").and_then(Value::as_str)) {
+        ("buttons", Some("reply")) => &["type", "title", "id"],
+        ("buttons", _) => &["type", "title", "url"],
+        ("attachments", Some("cards")) => &["type", "cards"],
+        ("attachments", Some("file")) => &["type", "media_id", "filename"],
+        ("attachments", _) => &["type", "media_id"],
+        ("cards", _) => &["title", "subtitle", "image_url", "media_id", "buttons"],
+        ("template", _) => &["name", "language", "body_variables"],
+        _ => return,
+    };
     match part {
-        Value::Array(items) => items.iter_mut().for_each(keep_message_fields),
+        Value::Array(items) => items.iter_mut().for_each(|item| keep_message_fields(name, item)),
         Value::Object(fields) => {
-            fields.retain(|name, _| MESSAGE_FIELDS.contains(&name.as_str()));
-            fields.values_mut().for_each(keep_message_fields);
+            fields.retain(|name, _| known.contains(&name.as_str()));
+            fields.iter_mut().for_each(|(name, field)| keep_message_fields(name, field));
         }
         _ => {}
     }
@@ -154,7 +149,7 @@ impl Block {
     pub fn read(node: &Value) -> serde_json::Result<Self> {
         let mut node = node.clone();
         for name in ["buttons", "attachments", "template"] {
-            node.get_mut(name).into_iter().for_each(keep_message_fields);
+            node.get_mut(name).into_iter().for_each(|part| keep_message_fields(name, part));
         }
         serde_json::from_value(node)
     }

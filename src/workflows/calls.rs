@@ -75,11 +75,16 @@ async fn resume_with(app: &App, account: AccountId, began: &Run, response: Value
 async fn request(app: &App, block: &Block) -> Result<Value, String> {
     let Block::HttpRequest { method, url, headers, body, .. } = block else { return Err("not a request".to_owned()) };
     let method = Method::from_bytes(method.as_str().as_bytes()).unwrap_or_default();
+    // Even percent-encoded, a value of `..` would climb the path.
+    let mut segments = url.split(['?', '#']).take(1).flat_map(|path| path.split('/'));
+    if segments.any(|segment| matches!(segment.replace("%2E", ".").as_str(), "." | "..")) {
+        return Err("a part of the URL's path is . or ..".to_owned());
+    }
     let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
     let mut request =
         app.net.guarded(method, &url).map_err(|error| error.to_string())?.timeout(app.settings.delivery.timeout);
     for (name, value) in headers {
-        request = request.header(name, text::one_line(value));
+        request = request.header(name, text::one_line(value).as_bytes());
     }
     if let Some(body) = body {
         request = request.json(body);

@@ -88,7 +88,7 @@ pub async fn delete(scope: &mut Scope, id: FolderId) -> Result<(), WorkflowError
     let folder = get(scope, id).await?.ok_or(WorkflowError::NotFound)?;
     for lift in [
         "UPDATE folders SET parent_id = ? WHERE parent_id = ?",
-        "UPDATE workflows SET folder_id = ? WHERE folder_id = ?",
+        "UPDATE workflows SET folder_id = ?, revision = revision + 1 WHERE folder_id = ?",
     ] {
         sql(lift).with(cells![folder.parent_id, id]).run(scope).await?;
     }

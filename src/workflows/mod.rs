@@ -1,6 +1,7 @@
 //! Automations: their drafts and versions, and the engine that runs them. Nothing below this module imports it;
 //! it hears of the world through [`crate::store::cues`].
 
+mod answers;
 pub mod blocks;
 mod calls;
 pub mod definition;

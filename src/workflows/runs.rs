@@ -8,7 +8,10 @@ use crate::{
     app::Scope,
     db::{Conn, Page, Position, Result, sql},
     model::{AccountId, ContactId, MessageId, RunId, Timestamp, VersionId, WorkflowId},
-    store::{contacts, cues},
+    store::{
+        contacts,
+        cues::{self, Offer},
+    },
 };
 
 text_enum! {
@@ -45,8 +48,10 @@ pub struct State {
     pub depth: u32,
     /// What the current node has begun.
     pub awaits: Option<Awaited>,
-    /// Set from a send until the next wait, since a reply may come before the run gets there.
-    pub is_listening: bool,
+    /// Set from a send on, since a reply may come before the run gets to waiting for it.
+    pub listens_since: Option<Timestamp>,
+    /// Each reply button that it has sent, under the latest question to have it.
+    pub offers: Vec<Offer>,
     pub reply: Option<Reply>,
 }
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{
-    WorkflowError,
+    WorkflowError, answers,
     blocks::Block,
     definition::{Definition, TriggerEvent},
-    runs::{self, Awaited, Reply, Run, RunStatus, State},
+    runs::{self, Run, RunStatus, State},
     stored::{self, Version},
 };
 use crate::{
@@ -126,7 +126,7 @@ async fn follow(app: &App, given: &Given) -> db::Result<()> {
         Cue::Tagged { .. } => (TriggerEvent::Tagged, None, None),
         Cue::Posted { .. } => (TriggerEvent::Posted, None, None),
     };
-    let is_an_answer = answer(&mut scope, &contact, &given.cue).await?;
+    let is_an_answer = answers::hand_over(&mut scope, &contact, &given.cue).await?;
     for version in stored::published_on(&mut scope, event).await? {
         if triggers(&version.definition, &given.cue, &contact, is_an_answer) {
             let state =
@@ -147,7 +147,8 @@ async fn follow(app: &App, given: &Given) -> db::Result<()> {
 /// A message that a run was waiting for starts only workflows that have it as a keyword.
 fn triggers(definition: &Definition, cue: &Cue, contact: &Contact, is_an_answer: bool) -> bool {
     let (Some(channel), Some(trigger)) = (definition.channel, &definition.trigger) else { return false };
-    channel.platform == contact.platform
+    !contact.is_blocked
+        && channel.platform == contact.platform
         && match cue {
             Cue::Message { connection, text, .. } | Cue::Comment { connection, text, .. } => {
                 let is_meant =
@@ -160,22 +161,4 @@ fn triggers(definition: &Definition, cue: &Cue, contact: &Contact, is_an_answer:
             }
             Cue::Posted { slug } => trigger.endpoint.as_ref().is_none_or(|wanted| wanted == slug),
         }
-}
-
-/// Hands a message to the runs that listen on its connection. True when one was waiting for it.
-async fn answer(scope: &mut Scope, contact: &Contact, cue: &Cue) -> db::Result<bool> {
-    let Cue::Message { connection, text, button } = cue else { return Ok(false) };
-    let mut was_awaited = false;
-    for mut run in runs::unfinished(scope, contact.id).await? {
-        let version = stored::version(scope, run.workflow_id, Some(run.version_id)).await?;
-        let is_there = version.is_some_and(|version| version.definition.connection_id() == Some(*connection));
-        if is_there && run.state.is_listening && run.state.reply.is_none() {
-            run.state.reply = Some(Reply { text: text.clone(), button: button.clone() });
-            if run.state.awaits == Some(Awaited::Reply) {
-                (run.due_at, was_awaited) = (Some(scope.now), true);
-            }
-            runs::save(scope, &run).await?;
-        }
-    }
-    Ok(was_awaited)
 }

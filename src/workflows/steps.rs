@@ -19,7 +19,7 @@ use crate::{
     mapping,
     model::{
         MessageId, RepliesListId, Timestamp,
-        field::MAX_VALUE_CHARS,
+        field::{self, MAX_VALUE_CHARS},
         message::{Content, MessageStatus, SenderType},
         text,
     },
@@ -27,9 +27,10 @@ use crate::{
     store::{
         ai::{self, AiChange},
         contacts::{self, Contact},
+        cues::Offer,
         fields,
         history::Change,
-        messages,
+        messages::{self, Message},
         tags::{self, TagError},
     },
 };
@@ -85,24 +86,29 @@ pub async fn take(
         Block::SendMessage { .. } => {
             send(scope, contact, run, definition, block, Saying::Draft(block.draft().unwrap_or_default())).await?
         }
+        // Started through the API or by another run.
+        Block::ReplyToComment { .. } if state.comment_id.is_none() => go(block.next()),
         Block::ReplyToComment { replies_list_id, .. } => {
             send(scope, contact, run, definition, block, Saying::FromList(*replies_list_id)).await?
         }
         Block::Wait { duration, .. } => {
-            (state.awaits, state.is_listening, state.reply) = (Some(Awaited::Time), false, None);
+            // A tap names its question, so it keeps. A text may be about anything by then.
+            state.reply.take_if(|reply| reply.button.is_none());
+            state.awaits = Some(Awaited::Time);
             Move::Wait { until: scope.now + *duration }
         }
         Block::WaitForReply { timeout, on_button, next, on_timeout } => match (state.reply.take(), state.awaits) {
             (Some(reply), _) => {
-                (state.text, state.is_listening) = (Some(reply.text), false);
+                (state.text, state.listens_since) = (Some(reply.text), None);
                 go(reply.button.and_then(|id| on_button.get(&id)).or(next.as_ref()))
             }
             (None, Some(_)) => {
-                state.is_listening = false;
+                state.listens_since = None;
                 Move::On { outcome: StepOutcome::TimedOut, detail: String::new(), to: on_timeout.clone() }
             }
             (None, None) => {
-                (state.awaits, state.is_listening) = (Some(Awaited::Reply), true);
+                state.awaits = Some(Awaited::Reply);
+                state.listens_since.get_or_insert(scope.now);
                 Move::Wait { until: scope.now + *timeout }
             }
         },
@@ -119,6 +125,8 @@ pub async fn take(
             }
             go(block.next())
         }
+        // A variable with nothing in it, as after an audio, is no order to clear the field.
+        Block::SetField { .. } if clears(block) && !clears(&node.block) => go(block.next()),
         Block::SetField { field, value, .. } => set_field(scope, contact, block, field, value).await?,
         Block::HttpRequest { .. } => {
             (state.awaits, state.response) = (Some(Awaited::Response), Value::Null);
@@ -160,8 +168,10 @@ async fn send(
     };
     match reserved {
         Ok(reservation) => {
-            let state = &mut run.state;
-            (state.awaits, state.is_listening, state.reply) = (Some(Awaited::Send(reservation.message.id)), true, None);
+            let (state, Message { id, content, .. }) = (&mut run.state, &reservation.message);
+            (state.awaits, state.listens_since, state.reply) = (Some(Awaited::Send(*id)), Some(scope.now), None);
+            state.offers.retain(|offer| !content.offers(&offer.button));
+            state.offers.extend(content.reply_ids().map(|button| Offer::new(scope, content, button)));
             Ok(Move::Call { answer_by: reservation.answer_by, call: Box::new(Call::Send { run: run.id, reservation }) })
         }
         Err(SendError::Db(error)) => Err(error),
@@ -197,10 +207,8 @@ async fn order(
                 None => None,
             };
             let reply = list.and_then(|list| list.replies.0.choose(&mut rand::rng()).cloned());
-            let missing = send::Unfit::Malformed {
-                field: "reply_to_comment".to_owned(),
-                problem: "the run has no comment, or its list is gone",
-            };
+            let missing =
+                send::Unfit::Malformed { field: "reply_to_comment".to_owned(), problem: "its replies list is gone" };
             let (reply, comment) = reply.zip(comment).ok_or(missing)?;
             (Content::text(reply), Some(Recipient::Comment(comment)))
         }
@@ -228,7 +236,7 @@ fn responded(block: &Block, response: &Value) -> Move {
 }
 
 async fn holds(scope: &mut Scope, contact: &Contact, test: &Test) -> Result<bool> {
-    let number = |value: &str| value.trim().replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite());
+    let number = |value: &str| field::number(value.trim())?.as_f64();
     Ok(match test {
         Test::Tagged { tag } => {
             tags::of(scope, contact.id).await?.iter().any(|each| text::caseless(&each.name) == text::caseless(tag))
@@ -258,11 +266,15 @@ async fn retag(scope: &mut Scope, contact: &mut Contact, name: &str, is_added: b
     }
 }
 
+fn clears(block: &Block) -> bool {
+    matches!(block, Block::SetField { value, .. } if mapping::text(value).is_some_and(|text| text.trim().is_empty()))
+}
+
 async fn set_field(scope: &mut Scope, contact: &mut Contact, block: &Block, key: &str, value: &Value) -> Result<Move> {
     let known = fields::all(scope).await?;
     let Some(field) = fields::by_key(&known, key) else { return Ok(fail(block, format!("there is no field {key}"))) };
     let text = mapping::text(value).unwrap_or_else(|| value.to_string());
-    let accepted = if text.trim().is_empty() {
+    let accepted = if clears(block) {
         Ok(Value::Null)
     } else {
         field.definition.accept(value).or_else(|_| field.definition.read(text::start(&text, MAX_VALUE_CHARS)))

@@ -158,9 +158,9 @@ async fn check_block(
                 .map_err(|error| error.to_string())
                 .and_then(|url| scope.app.net.check_literal(&url).map_err(|error| error.to_string()));
             verdict.require(problem.is_ok(), "invalid_url", "url", problem.err().unwrap_or_default());
-            let are_headers = headers
-                .iter()
-                .all(|(name, value)| HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value).is_ok());
+            let are_headers = headers.iter().all(|(name, value)| {
+                HeaderName::try_from(name).is_ok() && HeaderValue::from_bytes(value.as_bytes()).is_ok()
+            });
             verdict.require(are_headers, "invalid_header", "headers", "a name or a value cannot go in a header");
         }
         Block::StartWorkflow { workflow_id, .. } => {

@@ -58,6 +58,7 @@ fn listed(item: &Value) -> Option<Listed> {
         status: text(&item["status"]).and_then(|status| status.parse().ok()),
         status_at: None,
         category: text(&item["category"]).and_then(|category| category.parse().ok()),
+        category_at: None,
         body: text(&part("BODY")["text"]).map(Body),
         extra: extras.into_iter().find(|(_, is_needed)| *is_needed).map(|(extra, _)| extra),
     };

@@ -99,7 +99,10 @@ fn whole(business: &str, change: &Value, time: &Value) -> Item {
         // The advance notice of a change, whose `new_category` is still the old one.
         Some("template_category_update") if !value["correct_category"].is_null() => Some(Update::Nothing),
         Some("template_category_update") => text(&value["new_category"]).and_then(|category| {
-            about_template(value, Report { category: Some(category.parse().ok()?), ..Report::default() })
+            about_template(
+                value,
+                Report { category: Some(category.parse().ok()?), category_at: wire::time(time), ..Report::default() },
+            )
         }),
         Some("user_id_update") => Some(Update::SamePerson { new_phone: None }),
         _ => None,
@@ -203,7 +206,13 @@ fn status(item: &Value) -> Option<Update> {
         Fault::new(graph::cause(error, super::cause).unwrap_or(Cause::Rejected), detail)
     });
     let ours = text(&item["biz_opaque_callback_data"]).and_then(|id| id.parse().ok());
-    Some(Update::Status { provider_id: wire::id(&item["id"])?, ours, status, fault })
+    Some(Update::Status {
+        provider_id: wire::id(&item["id"])?,
+        ours,
+        status,
+        fault,
+        at: wire::time(&item["timestamp"]),
+    })
 }
 
 fn preference(item: &Value) -> Option<Update> {

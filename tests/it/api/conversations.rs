@@ -79,3 +79,17 @@ async fn a_tap_comes_back_with_its_button_and_the_message_that_offered_it() {
     clinic.settle().await;
     assert_eq!(clinic.sink.events("message.received").len(), 6);
 }
+
+#[tokio::test]
+async fn a_message_that_comes_during_a_send_stays_unread() {
+    let (clinic, gate) = (Clinic::open().await, tokio_util::sync::CancellationToken::new());
+    let (conversation, held) = (clinic.hears(PHONE, "oi").await, gate.clone());
+    clinic.graph.respond(move |seen| meta::usual(seen).after(&held));
+    tokio::join!(clinic.send(&conversation, json!({"text": "Olá"})), async {
+        clinic.graph.wait_for(1).await;
+        clinic.advance("1s");
+        clinic.hears(PHONE, "tem horário?").await;
+        gate.cancel();
+    });
+    assert_eq!(clinic.api.get(&format!("/conversations/{conversation}")).await.json["unread_count"], 1);
+}

@@ -147,3 +147,48 @@ async fn a_renamed_connection_hears_each_message_once() {
     gateway.channel("vendas", &meta::text(PHONE, "Oi")).await;
     assert_eq!(each(&raised(&gateway, "message.received").await, "/connection/name"), ["vendas"]);
 }
+
+#[tokio::test]
+async fn any_update_that_ties_a_hidden_id_to_a_phone_carries_the_opt_out_over() {
+    let gateway = Gateway::start().await;
+    let sent = gateway.dispatch(UTILITY, &phone(2), &["Ana", "8h"]).await;
+    let updates = [
+        meta::message(&phone(0), json!({"from_user_id": "BR.0", "type": "reaction", "reaction": {"emoji": "👍"}})),
+        status(
+            json!({"id": "another tool's", "status": "read", "recipient_id": phone(1), "recipient_user_id": "BR.1"}),
+        ),
+        status(json!({"id": sent.json["wamid"], "status": "delivered", "recipient_user_id": "BR.2"})),
+    ];
+    for (number, update) in updates.iter().enumerate() {
+        gateway.meta(&from_user(&format!("BR.{number}"), None, "Sair")).await;
+        gateway.meta(update).await;
+        let answer = gateway.dispatch(UTILITY, &phone(number), &["Ana", "9h"]).await;
+        assert_eq!(answer.outcome().1, "CONTACT_OPTED_OUT", "{number}");
+    }
+    let stranger = json!({"id": "other", "status": "read", "recipient_id": phone(3), "recipient_user_id": "BR.3"});
+    gateway.meta(&status(stranger)).await;
+    assert!(gateway.contact(&phone(3)).await.is_null());
+}
+
+#[tokio::test]
+async fn a_status_never_merges_two_phones_through_a_hidden_id() {
+    let gateway = Gateway::start().await;
+    for number in [1, 2] {
+        let sent = gateway.dispatch(UTILITY, &phone(number), &["Ana", "8h"]).await;
+        gateway.meta(&status(json!({"id": sent.json["wamid"], "status": "read", "recipient_user_id": "BR.1"}))).await;
+    }
+    assert_ne!(gateway.contact(&phone(1)).await["id"], gateway.contact(&phone(2)).await["id"]);
+}
+
+#[tokio::test]
+async fn a_received_opt_out_may_name_a_hidden_id_and_is_erased_with_its_person() {
+    let gateway = Gateway::start().await;
+    gateway.receive(&event("contact.opted_out", json!({"phone": "BR.9x", "name": "Zuleica"}))).await;
+    gateway.meta(&from_user("BR.9x", Some(PHONE), "Oi")).await;
+    assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.outcome().1, "CONTACT_OPTED_OUT");
+
+    gateway.cli(&["contacts", "erase", PHONE]).await;
+    assert!(gateway.setup.database.dump().await.values().flatten().all(|row| !row.contains("Zuleica")));
+    gateway.meta(&meta::text(PHONE, "Oi")).await;
+    assert_eq!(gateway.contact(PHONE).await["external_ai_enabled"], false);
+}

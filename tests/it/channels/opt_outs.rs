@@ -85,6 +85,10 @@ async fn the_event_goes_out_once_for_each_block_and_again_on_backfill_with_its_d
     assert_like(&json!(raised(&gateway, "contact.opted_out").await), expected);
 }
 
+fn failed_marketing(wamid: &str, to: &str) -> Value {
+    json!({"id": wamid, "status": "failed", "recipient_id": to, "errors": [{"code": 131050}]})
+}
+
 fn preference(gateway: &Gateway, from: &str, value: &str, ago: &str) -> Value {
     let timestamp: u64 = gateway.unix_time(ago).parse().unwrap();
     let item = json!({"wa_id": from, "category": "marketing_messages", "value": value, "timestamp": timestamp});
@@ -97,7 +101,7 @@ async fn metas_marketing_stop_refuses_only_marketing_until_a_later_resume() {
     let [by_preference, by_status, by_answer] = [1, 2, 3].map(phone);
     gateway.meta(&preference(&gateway, &by_preference, "stop", "0s")).await;
     let wamid = gateway.dispatch(MARKETING, &by_status, &["Ana"]).await.text("/wamid");
-    gateway.meta(&status(json!({"id": wamid, "status": "failed", "errors": [{"code": 131050}]}))).await;
+    gateway.meta(&status(failed_marketing(&wamid, &by_status))).await;
     gateway.graph.respond(|_| meta::error(400, 131050));
     assert_eq!(gateway.dispatch(MARKETING, &by_answer, &["Ana"]).await.outcome().1, "SEND_FAILED");
     gateway.graph.respond(meta::usual);
@@ -112,4 +116,15 @@ async fn metas_marketing_stop_refuses_only_marketing_until_a_later_resume() {
         assert_eq!(gateway.dispatch(MARKETING, to, &["Ana"]).await.outcome(), (200, "sent"), "{to}");
     }
     assert!(raised(&gateway, "contact.opted_out").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_marketing_failure_from_before_a_resume_stops_nothing() {
+    let gateway = Gateway::start().await;
+    let wamid = gateway.dispatch(MARKETING, PHONE, &["Ana"]).await.text("/wamid");
+    gateway.advance("25h");
+    gateway.meta(&preference(&gateway, PHONE, "resume", "10s")).await;
+    let failed = failed_marketing(&wamid, PHONE);
+    gateway.meta(&status(super::with(failed, json!({"timestamp": gateway.unix_time("50s")})))).await;
+    assert_eq!(gateway.dispatch(MARKETING, PHONE, &["Ana"]).await.outcome(), (200, "sent"));
 }

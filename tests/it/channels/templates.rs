@@ -94,3 +94,14 @@ async fn a_pause_that_comes_after_its_own_end_changes_nothing() {
     gateway.settle().await;
     assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.outcome(), (200, "sent"));
 }
+
+#[tokio::test]
+async fn a_category_that_comes_after_a_later_one_changes_nothing() {
+    let gateway = Gateway::start().await;
+    for (time, category) in [(1_793_703_600, "MARKETING"), (1_793_700_000, "UTILITY")] {
+        gateway.meta(&about_reminder("template_category_update", time, json!({"new_category": category}))).await;
+    }
+    gateway.settle().await;
+    gateway.dispatch(UTILITY, PHONE, &["Ana", "8h"]).await;
+    assert_eq!(gateway.dispatch(UTILITY, PHONE, &["Ana", "9h"]).await.outcome().1, "DUPLICATE_SEND");
+}

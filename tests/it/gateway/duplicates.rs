@@ -112,3 +112,11 @@ async fn a_send_with_an_unknown_outcome_is_never_repeated_and_keeps_the_window_s
     }
     assert_eq!(recipients(&gateway), (0..6).map(phone).collect::<Vec<_>>());
 }
+
+#[tokio::test]
+async fn a_5xx_with_a_code_that_we_do_not_know_keeps_the_window_shut() {
+    let gateway = Gateway::start().await;
+    gateway.graph.respond(|_| meta::error(504, 504));
+    assert_eq!(gateway.dispatch(MARKETING, PHONE, &["Ana"]).await.json["outcome_unknown"], true);
+    assert_eq!(gateway.dispatch(MARKETING, PHONE, &["Ana"]).await.outcome(), DUPLICATE);
+}

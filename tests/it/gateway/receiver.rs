@@ -117,7 +117,11 @@ async fn a_received_opt_out_stops_sends_here_and_raises_nothing_more() {
     assert_like(&gateway.contact(PHONE).await, json!({"name": "Rui", "opted_out_at": "2026-09-01T08:00:00.000Z"}));
     assert_eq!(gateway.dispatch(MARKETING, PHONE, &["Rui"]).await.outcome(), (403, "CONTACT_OPTED_OUT"));
     gateway.settle().await;
-    assert_eq!((gateway.sink.all().len(), row_count(&gateway, "contacts").await), (3, 1));
+    assert_eq!(
+        (gateway.sink.all().len(), row_count(&gateway, "contacts").await),
+        (3, 2),
+        "the phone and the hidden id"
+    );
 }
 
 #[tokio::test]

@@ -29,6 +29,8 @@ async fn a_placeholder_is_refused_by_the_name_of_its_variable() {
 async fn a_tag_in_a_url_is_named_even_where_decoding_would_damage_it() {
     let gateway = Gateway::with("templates.promo.defaults = { 1 = 'cliente' }").await;
     for tag in ["%FIRSTNAME%", "%DEAL_TITLE%", "%CAMPAIGN%", "%ACCT_NAME%", "%DATA_CONSULTA%", "%BAIRRO%", "%celular%"]
+        .into_iter()
+        .chain(["%UF%", "%2VIA%", "%1A_PARCELA%", "%ENDEREÇO%"])
     {
         for written in [tag.to_owned(), tag.replace('%', "%25"), format!("Ol%C3%A1+{tag}")] {
             let answer = Answer::of(gateway.to_template(&format!("{MARKETING}?phone={PHONE}&v1={written}"))).await;
@@ -45,6 +47,8 @@ async fn honest_text_passes_unchanged() {
         "50% off",
         "de 10% a 20%",
         "10%ou20%",
+        "10%OU20%",
+        "https://loja.example/voc%EA%20n%E3o%20A_B%20",
         "100%",
         "Jo%C3%A3o",
         "https://loja.example/caf%C3%A9%20com%20p%C3%A3o",

@@ -203,3 +203,17 @@ async fn erasure_finds_a_person_listed_in_someone_elses_request() {
     assert!(gateway.setup.database.dump().await["requests"].is_empty());
     assert!(!gateway.contact(&phone(1)).await.is_null());
 }
+
+#[tokio::test]
+async fn erasure_finds_each_spelling_of_a_phone_and_no_number_that_only_ends_like_it() {
+    let gateway = Gateway::start().await;
+    let ours = ["(19) 98765-4321", "+55 19 8765-4321", "0 21 19 98765 4321", "ligue 1987654321 2 vezes"];
+    let others = ["5511987654321", "(21) 98765-4321", "11 9 8765-4321", "pedido 7719987654321", "199876543210"];
+    for typed in ours.iter().chain(&others) {
+        gateway.incoming(json!({"celular": typed})).await;
+    }
+    gateway.cli(&["contacts", "erase", "5519987654321"]).await;
+    for typed in ours.iter().chain(&others) {
+        assert_eq!(tables_holding(&gateway, &format!("\"{typed}\"")).await.is_empty(), ours.contains(typed), "{typed}");
+    }
+}

@@ -192,3 +192,11 @@ async fn leads_wait_for_an_inactive_endpoint_but_only_authentic_ones_within_the_
     reconfigure(&mut gateway, "accounts.clinica.webhook_v2_enabled = false").await;
     assert_eq!(gateway.lead(PHONE, "Fourth").await.outcome(), (403, "FEATURE_DISABLED"));
 }
+
+#[tokio::test]
+async fn a_body_that_is_too_large_is_told_so_although_the_queues_pace_is_used_up() {
+    let gateway = Gateway::with("templates.promo = { mode = 'queued', rate_limit.per_endpoint = 1 }").await;
+    gateway.dispatch(MARKETING, PHONE, &["Ana"]).await;
+    gateway.settle().await;
+    assert_eq!(gateway.dispatch(MARKETING, PHONE, &[&"x".repeat(60_000)]).await.status, 413);
+}

@@ -141,3 +141,41 @@ async fn a_secret_is_removed_from_the_log_however_it_is_escaped() {
     let rows = &gateway.setup.database.dump().await["requests"];
     assert!(rows.len() == 3 && rows.iter().all(|row| row.contains("REDACTED") && !row.contains("sesamo")), "{rows:?}");
 }
+
+#[tokio::test]
+async fn a_mended_mapping_does_not_turn_a_retry_or_a_duplicate_into_a_second_message() {
+    let mut gateway = Gateway::with(
+        "templates.lembrete = { defaults = { 1 = 'cliente' }, variable_mapping = { 1 = '$.wrong' }, rate_limit.per_ip = 2 }",
+    )
+    .await;
+    let post = async |attempt: u32| {
+        let body = json!({"phone": PHONE, "nome": "Ana", "v2": "9h", "attempt": attempt});
+        Answer::of(gateway.to_template(UTILITY).json(&body)).await
+    };
+    post(1).await;
+    post(2).await;
+    gateway.dispatch(UTILITY, &phone(1), &["Bia", "8h"]).await;
+    post(1).await;
+    assert_eq!(logged(&gateway).await, ["done", "DUPLICATE_SEND", "done", "RATE_LIMITED"]);
+
+    reconfigure(&mut gateway, "templates.lembrete.variable_mapping = { 1 = '$.nome' }").await;
+    gateway.advance("1h");
+    drop(gateway.try_cli(&["requests", "replay", "--refused"]).await);
+    assert_eq!(recipients(&gateway), [PHONE, &phone(1)]);
+    gateway.cli(&["requests", "replay", "--force", &request_ids(&gateway).await[1]]).await;
+    assert_eq!(last_values(&gateway), ["Ana", "9h"]);
+}
+
+#[tokio::test]
+async fn the_replay_of_an_overtaken_lead_only_fills_what_is_empty() {
+    let mut gateway =
+        Gateway::with("inbound.leads = { active = false, variable_mapping = { city = '$.city', plan = '$.plan' } }")
+            .await;
+    gateway.incoming(json!({"contact": {"phone": PHONE, "firstname": "Old"}, "city": "Natal", "plan": "pro"})).await;
+    reconfigure(&mut gateway, "inbound.leads.active = true").await;
+    gateway.advance("1h");
+    gateway.incoming(json!({"contact": {"phone": PHONE, "firstname": "New"}, "city": "Recife"})).await;
+    gateway.cli(&["requests", "replay", "--refused"]).await;
+    let expected = json!({"name": "New", "custom_fields": {"city": "Recife", "plan": "pro"}});
+    assert_like(&gateway.contact(PHONE).await, expected);
+}

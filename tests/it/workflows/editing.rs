@@ -150,3 +150,11 @@ async fn unknown_fields_are_kept_inside_a_button_too() {
     let path = clinic.launch(clinic.definition(json!([with(say("Vem?"), buttons)]))).await;
     assert_eq!(clinic.api.get(&path).await.text("/graph/nodes/0/buttons/0/color"), "green");
 }
+
+#[tokio::test]
+async fn a_field_of_one_kind_of_button_is_an_unknown_one_on_another() {
+    let clinic = Clinic::open().await;
+    let nodes = json!([with(say("Veja"), json!({"buttons": [with(link_button(), json!({"id": "b1", "name": "x"}))]}))]);
+    let path = clinic.launch(clinic.definition(nodes)).await;
+    assert_eq!(clinic.api.get(&path).await.json["graph"]["nodes"][0]["buttons"][0]["id"], "b1");
+}

@@ -1,5 +1,6 @@
 //! Workflows, their folders and replies lists.
 
+mod answers;
 mod blocks;
 mod crashes;
 mod editing;

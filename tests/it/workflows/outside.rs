@@ -79,3 +79,20 @@ async fn json_too_deep_to_store_is_text_in_an_answer_and_refused_in_a_graph() {
     let deep = clinic.definition(json!([{"type": "http_request", "url": server.url, "body": body}]));
     assert_eq!(clinic.api.post("/workflows", deep).await.outcome(), (422, "invalid_graph"));
 }
+
+#[tokio::test]
+async fn a_customers_text_may_have_accents_in_a_header_but_cannot_climb_the_path() {
+    let (clinic, server) = (Clinic::with(OPEN_LOOPBACK).await, Recorder::start().await);
+    let url = server.url.clone() + "/customers/7/bookings/{{message.text}}";
+    let request = json!({"type": "http_request", "url": url, "headers": {"X-Said": "{{message.text}}"}});
+    let path = clinic.launch_on(on("message.received"), json!([request])).await;
+    for said in ["João", "..", "."] {
+        clinic.hears(PHONE, said).await;
+        clinic.pass("1s").await;
+    }
+    assert_eq!(clinic.statuses(&path).await, json!(["failed", "failed", "completed"]));
+    assert_eq!(
+        server.all().iter().map(|seen| seen.headers["x-said"].as_bytes()).collect::<Vec<_>>(),
+        ["João".as_bytes()]
+    );
+}

@@ -169,3 +169,34 @@ async fn a_lead_that_is_retried_or_replayed_is_welcomed_once() {
     clinic.settle().await;
     assert_eq!(clinic.statuses(&workflow).await, json!(["completed", "completed"]));
 }
+
+#[tokio::test]
+async fn no_trigger_fires_for_a_blocked_contact() {
+    let clinic = Clinic::open().await;
+    let path = clinic.launch_on(on("message.received"), json!([add_tag("Falou")])).await;
+    clinic.cli(&["contacts", "block", PHONE]).await;
+    clinic.hears(PHONE, "oi").await;
+    clinic.settle().await;
+    assert_eq!(clinic.statuses(&path).await, json!([]));
+}
+
+#[tokio::test]
+async fn a_tag_is_found_whatever_the_spaces_in_its_name() {
+    let clinic = Clinic::open().await;
+    let trigger = json!({"event": "contact.tag_added", "tag": "Quer  agendar"});
+    let path = clinic.launch_on(trigger, json!([say("Vamos?")])).await;
+    clinic.run(&clinic.hears(PHONE, "oi").await, json!([add_tag("Quer  agendar")])).await;
+    assert_eq!(clinic.statuses(&path).await, json!(["completed"]));
+}
+
+#[tokio::test]
+async fn a_requested_run_has_no_comment_to_answer_and_goes_on() {
+    let clinic = Clinic::open().await;
+    let list = create(&clinic.api, "/replies-lists", json!({"name": "Cupom", "replies": ["Veja o direct"]})).await;
+    let definition = clinic.instagram_definition(json!([{"type": "reply_to_comment"}, say("Seu cupom")]));
+    let trigger = json!({"event": "comment.received", "replies_list_id": list});
+    let path = clinic.launch(with(definition, json!({"trigger": trigger}))).await;
+    clinic.start_run(&path, &clinic.direct("oi").await).await;
+    clinic.settle().await;
+    assert_eq!((clinic.statuses(&path).await, clinic.graph.all().len()), (json!(["completed"]), 1));
+}
